@@ -1,0 +1,1 @@
+"""Plain text, without torch: lines, subwords, the length rule, noise, word alignment and baseline compressors."""

@@ -1,0 +1,57 @@
+"""Open an output so that a failure never leaves a file that looks finished."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tc_fairseq.errors import UserError
+
+# A name in these folders stands for an open stream, even when a regular file is behind it.
+_STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+@contextmanager
+def open_output(path: str | Path) -> Iterator[BinaryIO]:
+    """Open `path` for bytes; "-" is standard output. A regular file appears only if the block succeeds."""
+    file = Path(path)
+    if str(path) in ("-", "/dev/stdout"):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif file.parent in _STREAM_FOLDERS or (file.exists() and not file.is_file()):
+        with _open(file, append=True, name=path) as stream:
+            yield stream
+    else:
+        with _replacing(file) as stream:
+            yield stream
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))  # write through a symlink, not over it
+    if target.exists() and not os.access(target, os.W_OK):
+        raise UserError(f"cannot write {path}: the file is read-only. Choose another output, or remove it.")
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    stream = _open(draft, append=False, name=path)
+    try:
+        with stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _open(path: Path, *, append: bool, name: str | Path) -> BinaryIO:
+    try:
+        return path.open("ab" if append else "xb")
+    except OSError as error:
+        raise UserError(f"cannot write {name}: {error.strerror}. Name a file in a writable folder.") from None
