@@ -74,8 +74,9 @@ def _subword_nmt_encoder(model: bytes) -> Callable[[str], list[str]]:
     from subword_nmt.apply_bpe import BPE
 
     codes = model.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").rstrip("\n")
-    merges = codes.split("\n")[codes.startswith("#version:") :]
-    if any(len(merge.strip(" ").split(" ")) != 2 for merge in merges):  # the library would exit the process
+    merges = codes.split("\n")[codes.startswith(("#version: 0.1", "#version: 0.2")) :]
+    if any(merge.startswith("#version: ") or merge.strip(" ").count(" ") != 1 for merge in merges):
+        # Checked here, because the library would exit the process.
         raise UserError(f"the subword model is {_NOT_A_MODEL}")
     bpe = BPE(io.StringIO(codes), merges=len(merges))
 

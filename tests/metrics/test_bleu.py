@@ -1,0 +1,46 @@
+import re
+
+import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.metrics.bleu import bleu, bleu_from_statistics, bleu_statistics, chrf, multi_bleu
+from tc_fairseq.text.lines import read_lines
+
+sentences = st.lists(st.sampled_from(["a", "b", "c."]), max_size=8).map(" ".join)
+
+
+def test_sacrebleu_equals_the_score_published_by_wmt21(shared_data):
+    hypotheses = list(read_lines(shared_data / "scored/newstest2021.en-de.hyp.Facebook-AI.de"))
+    references = list(read_lines(shared_data / "scored/newstest2021.en-de.ref.A.de"))
+    score, signature = bleu(hypotheses, references)
+    assert round(score, 4) == 31.2581
+    assert signature.startswith("nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|")
+
+
+def test_multi_bleu_equals_the_score_published_with_an_iwslt_output(shared_data):
+    hypotheses = list(read_lines(shared_data / "scored/iwslt-tst2014.hyp.en"))
+    xml = "\n".join(read_lines(shared_data / "scored/IWSLT17.TED.tst2014.en-de.en.xml"))
+    assert round(multi_bleu(hypotheses, re.findall(r"<seg[^>]*>(.*)</seg>", xml)), 2) == 23.88
+
+
+def test_multi_bleu_does_not_smooth():
+    assert multi_bleu(["a b c d"], ["a b c e"]) == 0 < bleu(["a b c d"], ["a b c e"])[0]
+
+
+@given(st.lists(st.tuples(sentences, sentences), min_size=2, max_size=6))
+def test_statistics_summed_over_batches_give_the_corpus_score(pairs):
+    hypotheses, references = zip(*pairs, strict=True)
+    batches = bleu_statistics(hypotheses[:1], references[:1]), bleu_statistics(hypotheses[1:], references[1:])
+    total = [a + b for a, b in zip(*batches, strict=True)]
+    assert bleu_from_statistics(total) == sacrebleu.corpus_bleu(hypotheses, [references]).score
+
+
+@pytest.mark.parametrize("metric", [bleu, multi_bleu, chrf, bleu_statistics])
+def test_unequal_or_empty_input_is_refused(metric):
+    with pytest.raises(UserError, match="1 hypotheses but 2 references"):
+        metric(["a"], ["a"], ["a", "b"])
+    with pytest.raises(UserError, match="no lines"):
+        metric([], [])

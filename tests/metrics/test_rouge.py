@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.metrics.rouge import ROUGE_TYPES, rouge_per_line
+
+sentences = st.lists(st.sampled_from(["Running", "runs", "cats", "cat", "ü", "#", "-", " ", "\xa0", "7"])).map("".join)
+
+
+@given(sentences, sentences)
+def test_caching_changes_no_score(hypothesis, reference):
+    expected = RougeScorer(ROUGE_TYPES, use_stemmer=True).score(reference, hypothesis)
+    assert rouge_per_line([hypothesis], [reference]) == {name: [100 * expected[name].fmeasure] for name in expected}
+
+
+def test_each_line_takes_its_best_reference():
+    assert rouge_per_line(["a b", "c d"], ["a b", "x"], ["x", "c d"])["rouge2"] == [100, 100]
+
+
+def test_unequal_or_empty_input_is_refused():
+    with pytest.raises(UserError, match="1 hypotheses but 2 references"):
+        rouge_per_line(["a"], ["a", "b"])
+    with pytest.raises(UserError, match="no lines"):
+        rouge_per_line([], [])
