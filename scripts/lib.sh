@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# What every recipe sources: its options, its tools and its steps. docs/recipes.md describes them.
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+source "$ROOT/scripts/stamps.sh"
+source "$ROOT/scripts/steps/data.sh"
+source "$ROOT/scripts/steps/models.sh"
+
+die() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+usage() {
+    cat <<END
+usage: bash examples/$RECIPE/run.sh [options]
+
+  --profile NAME  cpu (default), gpu, paper, or a file of values like those in scripts/profiles
+  --data DIR      take the data from DIR and download nothing
+  --work DIR      where everything is written (default: runs/$RECIPE)
+  --systems A,B   any of $OFFERED_SYSTEMS (default: $DEFAULT_SYSTEMS)
+  --seeds 1,2     train each translator once for each seed (default: 1)
+  --dry-run       print the commands and run none
+END
+}
+
+# start_recipe OPTIONS...: read the command line and the profile, find the tools, and enter the work folder.
+# The recipe has set RECIPE, OFFERED_SYSTEMS and DEFAULT_SYSTEMS.
+start_recipe() {
+    read_options "$@"
+    check_options
+    # shellcheck source=profiles/cpu.sh
+    source "$PROFILE"
+    find_tools
+    if [[ $DRY_RUN ]]; then
+        run cd "$WORK"
+    else
+        # Steps name their files relative to the work folder, so it can be moved.
+        mkdir -p "$WORK"
+        cd "$WORK"
+    fi
+}
+
+read_options() {
+    PROFILE=cpu DATA="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
+    local systems=$DEFAULT_SYSTEMS seeds=1
+    while (($#)); do
+        case $1 in
+            -h | --help) usage && exit ;;
+            --dry-run) DRY_RUN=1 && shift && continue ;;
+            --profile) PROFILE=${2:-} ;;
+            --data) DATA=${2:-} ;;
+            --work) WORK=${2:-} ;;
+            --systems) systems=${2:-} ;;
+            --seeds) seeds=${2:-} ;;
+            *) die "unknown option $1. --help lists the options." ;;
+        esac
+        [[ ${2:-} && $2 != --* ]] || die "$1 needs a value. --help lists the options."
+        shift 2
+    done
+    IFS=, read -ra SYSTEMS <<<"$systems"
+    IFS=, read -ra SEEDS <<<"$seeds"
+}
+
+check_options() {
+    local system seed
+    for system in "${SYSTEMS[@]}"; do
+        [[ ,$OFFERED_SYSTEMS, == *,"$system",* ]] || die "$RECIPE has no system '$system'. It has $OFFERED_SYSTEMS."
+    done
+    for seed in "${SEEDS[@]}"; do
+        [[ $seed =~ ^[0-9]+$ ]] || die "--seeds takes whole numbers, as in 1,2, not '$seed'."
+    done
+    [[ -f $ROOT/scripts/profiles/$PROFILE.sh ]] && PROFILE=$ROOT/scripts/profiles/$PROFILE.sh
+    [[ -f $PROFILE ]] || die "there is no profile '$PROFILE'. Give cpu, gpu, paper or a file."
+    if [[ $DATA ]]; then
+        [[ -d $DATA ]] || die "--data $DATA is not a folder."
+        DATA=$(cd "$DATA" && pwd)
+    fi
+}
+
+# The checkout's environment, else the user's own installation, else a new environment.
+find_tools() {
+    if [[ -x $ROOT/.venv/bin/tc-fairseq ]]; then
+        PATH=$ROOT/.venv/bin:$PATH
+    elif command -v tc-fairseq >/dev/null; then
+        # The python and fairseq-train that belong to this installation lie beside it.
+        PATH=$(dirname "$(realpath "$(command -v tc-fairseq)")"):$PATH
+    else
+        run bash "$ROOT/scripts/setup.sh"
+        PATH=$ROOT/.venv/bin:$PATH
+    fi
+    PLUGIN=$ROOT/tc_fairseq
+    if command -v tc-fairseq >/dev/null; then
+        PLUGIN=$(tc-fairseq path)
+    fi
+}
+
+# wanted SYSTEM...: was any of these chosen?
+wanted() {
+    local system
+    for system; do
+        [[ " ${SYSTEMS[*]} " == *" $system "* ]] && return
+    done
+    return 1
+}
+
+# report OPTIONS...: score every finished system in the work folder, also those of other runs, and print the table.
+report() {
+    [[ $DRY_RUN ]] || echo
+    run flock stamps python3 "$ROOT/scripts/results.py" "$@"
+}

@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2034
+# One GPU: small models, trained for longer on larger batches.
+
+WORKERS=8  # processes of fairseq-preprocess
+LOADERS=2  # data-loading processes of fairseq-train
+
+TRANSLATOR_SUBWORDS=8000
+COMPRESSOR_SUBWORDS=8000
+ETC_RATIO=0.6
+ITC_RATIO=0.4
+AVERAGED_CHECKPOINTS=5
+DECODING=(--beam 5 --lenpen 0.6)
+
+# The suffix of the architecture. itc_compressor has the translator's size, since it trains that encoder.
+TRANSLATOR_SIZE=_small
+COMPRESSOR_SIZE=_small
+
+MODEL=(--share-all-embeddings --dropout 0.2)
+TRANSLATION=(--max-update 6000 --max-tokens 4096 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
+ETC_DENOISING=(--max-update 1500 --max-tokens 8192 --lr 2e-3 --warmup-updates 500 --save-interval-updates 500)
+ETC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
+ITC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)

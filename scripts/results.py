@@ -1,0 +1,145 @@
+"""Score every finished system of the work folder that we are in, and write results.md and results.json."""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from tc_fairseq.metrics import bleu, rouge
+from tc_fairseq.metrics.significance import paired_bootstrap
+from tc_fairseq.text.lines import read_lines, write_lines
+
+Row = dict[str, float]
+
+# metric: (heading, format)
+COMPRESSOR_COLUMNS = {
+    "rouge1": ("ROUGE-1", ".2f"),
+    "rouge2": ("ROUGE-2", ".2f"),
+    "rougeL": ("ROUGE-L", ".2f"),
+    "lead_rouge1": ("Lead R-1", ".2f"),
+    "lead_rouge2": ("Lead R-2", ".2f"),
+    "lead_rougeL": ("Lead R-L", ".2f"),
+    "word_ratio": ("Word ratio", ".2f"),
+    "prefix_share": ("Prefixes", ".1%"),
+}
+TRANSLATOR_COLUMNS = {
+    "bleu": ("sacreBLEU", ".2f"),
+    "multi_bleu": ("multi-bleu", ".2f"),
+    "chrf": ("chrF", ".2f"),
+    "p_value": ("p against plain", ".3f"),
+    "seeds": ("Seeds", ".0f"),
+}
+COST_COLUMNS = {"parameters": ("Parameters", ",.0f"), "training_seconds": ("Training (s)", ",.0f")}
+
+
+def finished(folder: str) -> dict[str, list[str]]:
+    """The lines that each finished step wrote into this folder."""
+    names = sorted(stamp.parent.name for stamp in Path("stamps", folder).glob("*/done"))
+    return {name: list(read_lines(Path(folder, name))) for name in names if Path(folder, name).exists()}
+
+
+def cost(model: str) -> Row:
+    """The model's size and the time of its own trainings, without those of the systems that it builds on."""
+    config = Path("models", model, "config.json")
+    clocks = [Path("stamps/checkpoints", stage, "seconds") for stage in (f"{model}.denoising", model)]
+    row: Row = {"training_seconds": sum(int(clock.read_text()) for clock in clocks if clock.exists())}
+    if config.exists():
+        row["parameters"] = json.loads(config.read_text(encoding="utf-8"))["parameters"]
+    return row
+
+
+def score_compressions(outputs: list[str], sources: list[str], references: list[str]) -> Row:
+    leads = [" ".join(source.split()[: len(output.split())]) for source, output in zip(sources, outputs, strict=True)]
+    row = {
+        prefix + metric: fmean(scores)
+        for prefix, lines in (("", outputs), ("lead_", leads))
+        for metric, scores in rouge.rouge_per_line(lines, references).items()
+    }
+    row["word_ratio"] = sum(len(line.split()) for line in outputs) / sum(len(line.split()) for line in sources)
+    # A compressor that only cuts its input short may still close with a full stop.
+    row["prefix_share"] = fmean(a.rstrip(".,") == b.rstrip(".,") for a, b in zip(outputs, leads, strict=True))
+    return row
+
+
+def compressor_rows(summaries: dict[str, list[str]]) -> dict[str, Row]:
+    sources, references = (list(read_lines(f"text/compression/test.{side}")) for side in ("src", "tgt"))
+    return {
+        name.replace(".", "_"): score_compressions(lines, sources, references) | cost(name.partition(".")[0])
+        for name, lines in summaries.items()
+    }
+
+
+def translator_rows(translations: dict[str, list[str]], references: list[str]) -> dict[str, Row]:
+    """Means over seeds. The test of significance compares first seeds."""
+    runs = defaultdict(list)
+    for name, lines in translations.items():
+        scores = {
+            "bleu": bleu.bleu(lines, references)[0],
+            "multi_bleu": bleu.multi_bleu(lines, references),
+            "chrf": bleu.chrf(lines, references),
+        }
+        runs[name.partition(".seed")[0]].append(scores | cost(name))
+
+    rows = {}
+    for system in sorted(runs, key=lambda system: system != "plain"):
+        metrics = runs[system][0]
+        rows[system] = {metric: fmean(run[metric] for run in runs[system] if metric in run) for metric in metrics}
+        rows[system]["seeds"] = len(runs[system])
+        if system != "plain" and {system, "plain"} <= translations.keys():
+            ours, plain = (bleu.bleu_statistics_per_line(translations[name], references) for name in (system, "plain"))
+            rows[system]["p_value"] = paired_bootstrap(ours, plain, bleu.bleu_from_statistics)
+    return rows
+
+
+def table(title: str, rows: dict[str, Row], columns: dict[str, tuple[str, str]]) -> list[str]:
+    """Markdown, padded so that it also reads well in a terminal."""
+    cells = [[title, *(heading for heading, _ in columns.values())]]
+    for system, row in rows.items():
+        cells.append([system, *(format(row[key], spec) if key in row else "" for key, (_, spec) in columns.items())])
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    cells.insert(1, ["-" * first, *(":".rjust(width, "-") for width in widths)])
+    return ["| " + " | ".join([name.ljust(first), *map(str.rjust, values, widths)]) + " |" for name, *values in cells]
+
+
+def examples(count: int, summaries: dict[str, list[str]], translations: dict[str, list[str]]) -> list[str]:
+    """For a recipe that compresses and translates the same test sentences."""
+    texts = {"source": list(read_lines("text/compression/test.src")), **summaries, **translations}
+    width = max(map(len, texts))
+    lines = []
+    for i in range(min(count, len(texts["source"]))):
+        lines += [*(f"    {name:<{width}}  {text[i]}" for name, text in texts.items()), ""]
+    return lines
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reference", required=True, help="the reference translations")
+    parser.add_argument("--examples", type=int, default=0, help="show this many test sentences")
+    parser.add_argument("--note", required=True, help="what a reader must know about the data")
+    args = parser.parse_args()
+
+    summaries, translations = finished("summaries"), finished("translations")
+    references = list(read_lines(args.reference))
+    compressors = compressor_rows(summaries) if summaries else {}
+    translators = translator_rows(translations, references)
+
+    page = []
+    if compressors:
+        page += [*table("Compressor", compressors, COMPRESSOR_COLUMNS | COST_COLUMNS), ""]
+        page += ["Lead: each sentence's first words, as many as that system wrote. Prefixes: outputs equal to it.", ""]
+    if translators:
+        signature = bleu.bleu(references, references)[1]
+        page += [*table("Translator", translators, TRANSLATOR_COLUMNS | COST_COLUMNS), ""]
+        page += [f"sacreBLEU: `{signature}`. multi-bleu: on untokenised text.", ""]
+    if args.examples:
+        page += examples(args.examples, summaries, translations)
+    page.append(args.note)
+
+    write_lines("results.json", [json.dumps(compressors | translators, indent=2)])
+    write_lines("results.md", page)
+    write_lines("-", page)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# From plain text to fairseq's binary format. Each function's first argument is what it makes.
+
+# python_script OUTPUT SCRIPT ARGUMENTS...: SCRIPT is a path in the checkout.
+python_script() {
+    run python3 "$ROOT/$2" "$1" "${@:3}"
+}
+
+# learn_subwords MODEL KIND SIZE FILES...
+learn_subwords() {
+    run tc-fairseq subwords learn "${@:4}" --kind "$2" --size "$3" -o "$1"
+}
+
+# segment FOLDER SUBWORDS FILES...: each file keeps its name.
+segment() {
+    local folder=$1 subwords=$2 file
+    run mkdir -p "$folder"
+    for file in "${@:3}"; do
+        run tc-fairseq subwords apply "$subwords" -i "$file" -o "$folder/${file##*/}"
+    done
+}
+
+# count_vocabulary FOLDER FILES...: one dictionary, FOLDER/dict.txt, for several segmented corpora.
+count_vocabulary() {
+    run_into "$1.text" cat "${@:2}"
+    preprocess "$1" --only-source --dict-only --trainpref "$1.text"
+    run rm "$1.text"
+}
+
+# binarise FOLDER SEGMENTED OPTIONS...: the training and validation files of the folder SEGMENTED.
+binarise() {
+    preprocess "$1" --trainpref "$2/train" --validpref "$2/valid" "${@:3}"
+}
+
+preprocess() {
+    # fairseq-preprocess refuses to overwrite the dictionary of an interrupted attempt.
+    run rm -rf "$1"
+    run fairseq-preprocess --destdir "$1" "${@:2}" --workers "$WORKERS"
+}

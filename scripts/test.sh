@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Set up, then run every check. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+bash scripts/setup.sh
+export PATH=$PWD/.venv/bin:$PATH
+
+ruff check
+ruff format --check
+mypy
+shellcheck .ci/run scripts/*.sh scripts/*/*.sh examples/*/*.sh
+pytest "$@"

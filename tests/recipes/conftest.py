@@ -1,0 +1,35 @@
+import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Import a script of the checkout as Python runs it: with its own folder on the path."""
+
+    def load(path):
+        monkeypatch.syspath_prepend(str((ROOT / path).parent))
+        return importlib.import_module(Path(path).stem)
+
+    return load
+
+
+@pytest.fixture
+def bash(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def run(*arguments):
+        return subprocess.run(["bash", *map(str, arguments)], capture_output=True, text=True, timeout=120)
+
+    return run
