@@ -22,7 +22,7 @@ find_python() {
     return 1
 }
 
-pip_install() { "$VENV/bin/python" -m pip install --disable-pip-version-check "$@" >&2; }
+pip_install() { "$VENV/bin/python" -m pip install -qq --disable-pip-version-check "$@" >&2; }
 
 # Two recipes may start at once in a fresh clone.
 exec 9<scripts/setup.sh
@@ -39,10 +39,10 @@ if ! { grep -qsF "$VENV/" "$VENV/bin/pip" && "$VENV/bin/pip" --version &>/dev/nu
 fi
 
 echo "Installing into $VENV. Where fairseq has no wheel it is compiled, which takes a few minutes." >&2
-pip_install --quiet -r requirements-tested.txt
+pip_install -r requirements-tested.txt
 # Build isolation would fetch a second torch, CUDA_HOME would compile extensions that we do not use, and the one
 # dependency left out is torchaudio.
-(unset CUDA_HOME && pip_install --quiet --no-build-isolation --no-deps "$FAIRSEQ")
-pip_install --quiet --no-build-isolation --no-deps --editable .
+(unset CUDA_HOME && pip_install --no-build-isolation --no-deps "$FAIRSEQ")
+pip_install --no-build-isolation --no-deps --editable .
 
 echo "$wanted" >"$STAMP"
