@@ -51,7 +51,7 @@ done
 
 if wanted etc_joint; then
     translator etc_joint "etc_joint_transformer$TRANSLATOR_SIZE" text/translation/test.en \
-        "${MODEL[@]}" "${TRANSLATION[@]}" --compressor models/compressor --subwords subwords/translator
+        "${MODEL[@]}" "${TRANSLATION[@]}" --compressor models/compressor
 fi
 
 # ITC's first stage trains the translator's encoder, so it takes the translator's subwords and dictionary.

@@ -1,0 +1,64 @@
+"""ETC Joint: the compressor decodes inside the model, and its decoder's states are the backbone (section 4.1)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tc_fairseq.backbone.aided import Manner
+from tc_fairseq.backbone.batches import padded, unpadded
+from tc_fairseq.backbone.generation import compress
+from tc_fairseq.backbone.seq2seq import Seq2Seq
+from tc_fairseq.nn.memory import Encoding, Memory
+from tc_fairseq.search.options import SearchOptions
+from tc_fairseq.text.subwords import Subwords
+from tc_fairseq.text.vocabulary import EOS, PAD, Vocabulary
+
+GREEDY = SearchOptions(beam=1, alpha=0.0, beta=0.0)
+
+
+class EtcJoint(Manner):
+    def __init__(
+        self, compressor: Seq2Seq, *, trains: str, host_dim: int, host_vocabulary: Vocabulary, subwords: Subwords | None
+    ) -> None:
+        """`subwords` are the compressor's, if its vocabulary is not the host's."""
+        super().__init__()
+        self.compressor = compressor.eval().requires_grad_(False)
+        self.host_vocabulary, self.subwords = host_vocabulary, subwords
+        self.same_vocabulary = host_vocabulary.symbols == compressor.target_vocabulary.symbols
+        decoder = compressor.decoder
+        dim = decoder.stack.config.dim
+        self.to_host = nn.Linear(dim, host_dim) if dim != host_dim else nn.Identity()
+
+        trained = {
+            "self_attention": [layer.self_attention for layer in decoder.stack.layers],
+            "all": [compressor.encoder, decoder.embedding, decoder.stack],  # the choice of words has no gradient
+            "none": [],
+        }
+        for module in trained[trains]:
+            module.requires_grad_(True)
+
+    def train(self, mode: bool = True) -> "EtcJoint":
+        """The compressor runs without dropout, so that the second pass meets the very states that chose the words."""
+        super().train(mode)
+        self.compressor.eval()
+        return self
+
+    def forward(self, source: Encoding, ratio: float, compression: Tensor | None, encoder: nn.Module) -> Memory:
+        tokens = self._segmented(source.tokens)
+        memories = self.compressor.encoder(tokens)
+        with torch.no_grad():
+            chosen = compress([self.compressor], tokens, ratio, GREEDY, [memories])
+        torch.clear_autocast_cache()  # it now holds casts of the weights that no gradient can pass
+
+        written = padded([best[0].tokens for best in chosen], end=PAD).to(tokens.device)
+        previous = F.pad(written[:, :-1], (1, 0), value=EOS)
+        return Memory(self.to_host(self.compressor.decoder(previous, memories)), written != PAD)
+
+    def _segmented(self, tokens: Tensor) -> Tensor:
+        rows = unpadded(tokens)
+        if not self.same_vocabulary:
+            segment = self.subwords.encode if self.subwords else str.split
+            rows = [self.compressor.target_vocabulary.encode(segment(self.host_vocabulary.decode(row))) for row in rows]
+        # The host still reads all of a source that is too long for the compressor: only its backbone is shorter.
+        longest = self.compressor.encoder.base.stack.config.max_positions - 1
+        return padded([row[:longest] for row in rows]).to(tokens.device)

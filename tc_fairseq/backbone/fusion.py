@@ -1,0 +1,51 @@
+"""Section 6: a source and its backbone become the memories that a downstream model reads."""
+
+import torch
+from torch import Tensor, nn
+
+from tc_fairseq.nn.attention import MemoryAttention
+from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.dropout import dropout
+from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.layer import FeedForward
+from tc_fairseq.nn.memory import Memory
+
+
+class EncoderSideFusion(nn.Module):
+    """Add to each source state what it finds in the backbone (Eq. 16-17)."""
+
+    def __init__(self, config: StackConfig, *, feed_forward: bool) -> None:
+        super().__init__()
+        self.attention = MemoryAttention(config, config.dim)
+        self.feed_forward = (
+            nn.Sequential(nn.LayerNorm(config.dim), FeedForward(config)) if feed_forward else nn.Identity()
+        )
+        self.dropout = config.dropout
+
+    def forward(self, source: Memory, backbone: Memory, strength: Tensor) -> Tensor:
+        grid = Grid.of(source.mask)
+        found = self.feed_forward(self.attention(grid.pack(source.states), grid, self.attention.read(backbone)))
+        return source.states + strength[:, None, None] * grid.pad(dropout(found, self.dropout, self.training))
+
+
+class Fusion(nn.Module):
+    """BEF gives Hx'; BDF gives Hx and Hc; BBF gives Hx and Hx'. A decoder gates between two memories."""
+
+    strength: Tensor
+
+    def __init__(self, kind: str, config: StackConfig, *, feed_forward: bool = True) -> None:
+        super().__init__()
+        self.kind = kind
+        if kind != "bdf":
+            self.encoder_side = EncoderSideFusion(config, feed_forward=feed_forward)
+        # 1 is the paper's fusion. Added to a trained model, it starts at 0, where it changes nothing.
+        self.register_buffer("strength", torch.ones(()))
+
+    def forward(self, source: Memory, backbone: Memory) -> list[Memory]:
+        strength = (backbone.mask.any(1) * self.strength).to(source.states.dtype)  # an empty backbone is bypassed
+        if self.kind == "bdf":
+            return [source, Memory(backbone.states, backbone.mask, strength)]
+        fused = self.encoder_side(source, backbone, strength)
+        if self.kind == "bef":
+            return [Memory(fused, source.mask)]
+        return [source, Memory(fused, source.mask, strength)]

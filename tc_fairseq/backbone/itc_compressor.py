@@ -1,0 +1,88 @@
+"""ITC as a compressor in its own right: the network of stage 1, and the compression losses of either stage."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tc_fairseq.backbone.aided import AidedEncoder
+from tc_fairseq.backbone.batches import is_text
+from tc_fairseq.backbone.itc import Itc
+from tc_fairseq.backbone.selection import Words, top_words
+from tc_fairseq.backbone.text_predictor import TextPredictor
+from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.memory import Encoding
+from tc_fairseq.search.beam import Hypothesis
+from tc_fairseq.text.length import budget
+from tc_fairseq.text.vocabulary import Vocabulary
+
+WORTH_KEEPING = 0.3  # when ITC writes text, K is a cap: a word less fertile than this is dropped even if it fits
+
+
+class CompressionLosses(NamedTuple):
+    """Sums over a batch."""
+
+    compression: Tensor
+    fertility: Tensor
+    words: Tensor
+    unaligned: Tensor  # pairs that CTC cannot align
+
+
+class WritingItc(Itc):
+    """ITC with its text predictor."""
+
+    def __init__(self, config: StackConfig, embedding: nn.Embedding, vocabulary: Vocabulary, predictor: str) -> None:
+        super().__init__(config, embedding.embedding_dim, vocabulary)
+        self.text_predictor = TextPredictor(predictor, embedding)
+
+    def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> CompressionLosses:
+        """`kept` marks the source tokens that reappear in `target`."""
+        fertility, words = self.fertility(source)
+        errors = F.binary_cross_entropy_with_logits(fertility, kept.float(), reduction="none")
+        # Eq. 10 sums over all selections. As in Gu et al., the known one stands for them, filled up to K = |y|.
+        keep = top_words(kept + fertility.detach().sigmoid(), words, is_text(target).sum(1))
+        compression, unaligned = self.text_predictor.loss(self.decode(source, fertility, keep), target, smoothing)
+        return CompressionLosses(compression, (errors * words.starts).sum(), words.starts.sum(), unaligned)
+
+
+class ItcCompressor(nn.Module):
+    def __init__(self, encoder: AidedEncoder, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.encoder, self.target_vocabulary = encoder, vocabulary
+
+    @property
+    def itc(self) -> WritingItc:
+        assert isinstance(self.encoder.manner, WritingItc)
+        return self.encoder.manner
+
+    def select(self, tokens: Tensor, ratio: float) -> tuple[Encoding, Tensor, Tensor]:
+        """Return the encoded source, its fertility logits and the mask of kept tokens."""
+        source = self.encoder.base(tokens)
+        fertility, words = self.itc.fertility(source)
+        return source, fertility, _worth_keeping(fertility, words, words.budgets(ratio))
+
+    def compress(self, tokens: Tensor, ratio: float, *, kept_words: bool = False) -> list[list[Hypothesis]]:
+        """One pass, with no search: the generated text, or only the kept words."""
+        source, fertility, keep = self.select(tokens, ratio)
+        rows = zip(tokens.tolist(), F.logsigmoid(fertility).tolist(), keep.tolist(), strict=True)
+        written = [[(token, score) for token, score, kept in zip(*row, strict=True) if kept] for row in rows]
+        if not kept_words and keep.any():
+            generated = self.itc.text_predictor(self.itc.decode(source, fertility, keep))
+            budgets = [budget(length, ratio) for length in is_text(tokens).sum(1).tolist()]
+            cut = self.target_vocabulary.cut
+            written = [
+                text[: cut([token for token, _ in text], k)] or kept
+                for text, k, kept in zip(generated, budgets, written, strict=True)
+            ]
+        return [[_hypothesis(row)] for row in written]
+
+
+def _worth_keeping(fertility: Tensor, words: Words, budgets: Tensor) -> Tensor:
+    fertile = (fertility.sigmoid() > WORTH_KEEPING) & (words.numbers > 0)
+    return top_words(fertility, words, torch.minimum(budgets, fertile.sum(1).clamp(min=1)))
+
+
+def _hypothesis(written: list[tuple[int, float]]) -> Hypothesis:
+    log_probs = [log_prob for _, log_prob in written]
+    return Hypothesis([token for token, _ in written], sum(log_probs) / max(1, len(written)), [*log_probs, 0.0])

@@ -1,0 +1,110 @@
+"""The commands that make and run model folders. They import torch only once they run."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tc_fairseq
+from tc_fairseq.cli.progress import reported
+from tc_fairseq.errors import UserError
+from tc_fairseq.text.baselines import BASELINES
+from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.lines import read_lines, write_lines
+
+BASELINE_RATIO = 0.6
+
+Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
+Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]
+Ratio = Annotated[
+    float | None, typer.Option(help="Greatest share of a line's subwords to keep. [default: the model's]")
+]
+Beam = Annotated[int | None, typer.Option(min=1, help="Hypotheses kept for each line. [default: the model's]")]
+BatchSize = Annotated[
+    int | None, typer.Option(min=1, help="Lines a batch; 1 answers each line at once. [default: 128; on a GPU 512]")
+]
+Precision = Annotated[
+    str, typer.Option(help="float32 (exact), bfloat16, float16 (GPU), or int8 (CPU: fastest, and prunes beams).")
+]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, ... [default: a GPU if there is one]")]
+
+
+def compress(
+    model: Annotated[str, typer.Argument(help=f"A model folder, or a baseline: {', '.join(BASELINES)}.")],
+    input_file: Input = "-",
+    output: Output = "-",
+    ratio: Ratio = None,
+    beam: Beam = None,
+    batch_size: BatchSize = None,
+    precision: Precision = "auto",
+    device: Device = None,
+    kept_words: Annotated[
+        bool, typer.Option("--kept-words", help="ITC: give the kept words, not generated text.")
+    ] = False,
+) -> None:
+    """Compress each line to its backbone."""
+    share = check_ratio(BASELINE_RATIO if ratio is None else ratio)
+    lines = read_lines(input_file)
+    if model in BASELINES and not Path(model).is_dir():
+        write_lines(output, (BASELINES[model](line, share) for line in lines))
+        return
+    loaded = tc_fairseq.load(model, precision=precision, device=device)
+    results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
+    write_lines(output, reported(results, "compressed", loaded.describe()))
+
+
+def translate(
+    model: Annotated[Path, typer.Argument(help="A model folder.")],
+    input_file: Input = "-",
+    output: Output = "-",
+    compressions: Annotated[
+        str | None, typer.Option(help="A compression of each line, as text, in place of the model's own compressor.")
+    ] = None,
+    beam: Beam = None,
+    batch_size: BatchSize = None,
+    precision: Precision = "auto",
+    device: Device = None,
+) -> None:
+    """Translate each line."""
+    lines, given = read_lines(input_file), read_lines(compressions) if compressions else None
+    if compressions and Path(input_file).is_file() and Path(compressions).is_file():  # a pipe can be read only once
+        counts = [sum(1 for _ in read_lines(path)) for path in (compressions, input_file)]
+        if counts[0] != counts[1]:
+            raise UserError(
+                f"{compressions} has {counts[0]:,} lines but {input_file} has {counts[1]:,}. Compress that very file."
+            )
+    loaded = tc_fairseq.load(model, precision=precision, device=device)
+    results = loaded.translate_stream(lines, compressions=given, beam=beam, batch_size=batch_size)
+    write_lines(output, reported(results, "translated", loaded.describe()))
+
+
+def export(
+    checkpoints: Annotated[list[Path], typer.Argument(help="Checkpoints to average, or the --save-dir of a training.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to make.")],
+    subwords: Annotated[Path | None, typer.Option(help="The sentencepiece model or subword-nmt codes.")] = None,
+    last: Annotated[int, typer.Option(min=1, help="How many of a --save-dir's newest checkpoints to average.")] = 1,
+    compressor: Annotated[
+        Path | None, typer.Option(help="A compressor's folder, to put inside bef, bdf or bbf.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(help="Binarised data with the dictionaries of a stock model.")] = None,
+    ratio: Ratio = None,
+    beam: Annotated[int, typer.Option(min=1, help="The folder's default beam.")] = 5,
+    lenpen: Annotated[
+        float | None, typer.Option(help="The length penalty. [default: 1 to translate; alpha 0.5 to compress]")
+    ] = None,
+) -> None:
+    """Average checkpoints into a model folder that holds all it needs."""
+    from tc_fairseq.hub import export as exporting
+
+    if len(checkpoints) == 1 and checkpoints[0].is_dir() and not (checkpoints[0] / "config.json").exists():
+        checkpoints = exporting.last_checkpoints(checkpoints[0], last)
+    exporting.export(
+        checkpoints,
+        output,
+        subwords=subwords,
+        compressor=compressor,
+        data=data,
+        ratio=ratio,
+        beam=beam,
+        length_penalty=lenpen,
+    )

@@ -1,0 +1,89 @@
+"""One criterion for every model: the translation, NAT compression and fertility losses, each with its weight."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Optional
+
+from fairseq import utils
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
+from omegaconf import II
+from torch import Tensor
+
+from tc_fairseq.backbone.batches import is_text
+from tc_fairseq.backbone.blueprint import COMPRESSION
+from tc_fairseq.backbone.config import option
+from tc_fairseq.errors import UserError
+from tc_fairseq.models.model import Supervision
+
+
+@dataclass
+class JointCriterionConfig(FairseqDataclass):
+    label_smoothing: float = option(0.0, "share of the probability that is spread over the other words")
+    translation_loss_weight: float = option(1.0, "weight of the autoregressive decoder's loss")
+    compression_loss_weight: Optional[float] = option(  # noqa: UP045
+        None, "ITC: weight of the text predictor's loss (default: 1 for a compressor, 0 for a translator)"
+    )
+    fertility_loss_weight: Optional[float] = option(  # noqa: UP045
+        None, "ITC: weight of the fertility predictor's loss (default: that of the compression loss)"
+    )
+    sentence_avg: bool = II("optimization.sentence_avg")
+
+
+@register_criterion("joint_compression_translation", dataclass=JointCriterionConfig)
+class JointCriterion(FairseqCriterion):
+    def __init__(self, cfg: JointCriterionConfig, task: Any) -> None:
+        super().__init__(task)
+        if not hasattr(task, "blueprint"):
+            raise UserError(
+                "joint_compression_translation needs a task and an architecture of tc_fairseq. Check --arch."
+            )
+        self.smoothing, self.sentence_avg = cfg.label_smoothing, cfg.sentence_avg
+        is_itc = task.blueprint.config.manner == "itc"
+        compression = cfg.compression_loss_weight
+        if compression is None:
+            compression = float(is_itc and task.name == COMPRESSION)
+        fertility = compression if cfg.fertility_loss_weight is None else cfg.fertility_loss_weight
+        self.weights = {"translation": cfg.translation_loss_weight, "compression": compression, "fertility": fertility}
+        self.teaches_compression = bool(compression or fertility)
+
+        if min(self.weights.values()) < 0 or not 0 <= self.smoothing < 1:
+            raise UserError("loss weights cannot be negative, and --label-smoothing lies from 0 to below 1.")
+        if self.teaches_compression and not is_itc:
+            raise UserError("only ITC has a compression and a fertility loss. Leave out their weights, or use ITC.")
+        if is_itc and task.name == COMPRESSION and not self.teaches_compression:
+            raise UserError("an itc_compressor learns nothing with both its loss weights at 0. Leave them out.")
+
+    def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
+        lesson = sample.get("lesson") if self.teaches_compression else None
+        losses = model(**sample["net_input"], supervision=Supervision(sample["target"], self.smoothing, lesson))
+        loss = sum(weight * losses[name] for name, weight in self.weights.items() if name in losses)
+        size = sample["nsentences"] if self.sentence_avg else sample["ntokens"]
+        log = {name: value.detach() for name, value in losses.items()}
+        if lesson:
+            log["compression_tokens"] = is_text(lesson["target"]).sum()
+        counts = {"ntokens": sample["ntokens"], "nsentences": sample["nsentences"], "sample_size": size}
+        return loss, size, {"loss": loss.detach(), **counts, **log}
+
+    @staticmethod
+    def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+        """Losses are logged in bits, as fairseq does: per target token, and fertility's per source word."""
+        totals = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
+        for name, key, per in (
+            ("loss", "loss", "sample_size"),
+            ("nll_loss", "nll", "ntokens"),
+            ("translation_loss", "translation", "ntokens"),
+            ("compression_loss", "compression", "compression_tokens"),
+            ("fertility_loss", "fertility", "words"),
+        ):
+            if key in totals and (count := totals[per]) > 0:
+                metrics.log_scalar(name, totals[key] / count / math.log(2), count, round=3)
+        if "nll" in totals:
+            metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
+        if "unaligned" in totals:
+            metrics.log_scalar_sum("unaligned_pairs", int(totals["unaligned"]))
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True

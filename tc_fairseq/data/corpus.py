@@ -1,0 +1,77 @@
+"""fairseq's sentence pairs, with the further streams that our models read."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import BaseWrapperDataset, LanguagePairDataset
+
+from tc_fairseq.backbone.batches import padded
+from tc_fairseq.data.lessons import Lesson
+from tc_fairseq.data.streams import Stream
+from tc_fairseq.text.vocabulary import EOS
+
+
+class Corpus(BaseWrapperDataset):
+    # Batches and noise are made anew for each epoch from its number, so a resumed run sees what an unbroken one does.
+    can_reuse_epoch_itr_across_epochs = False
+
+    def __init__(
+        self,
+        pairs: LanguagePairDataset,
+        *,
+        compressions: Stream | None = None,
+        lessons: Callable[[int, int], Lesson] | None = None,
+        denoising: bool = False,  # whether the lessons' sources replace those of the pairs
+    ) -> None:
+        super().__init__(pairs)
+        self.compressions, self.lessons, self.denoising = compressions, lessons, denoising
+        self.epoch = 1
+        if compressions is not None:  # so that the size filter sees a compression that is too long
+            pairs.src_sizes = np.maximum(pairs.src_sizes, compressions.sizes)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        item = self.dataset[index]
+        if self.lessons is not None:
+            item["lesson"] = lesson = self.lessons(int(index), self.epoch)
+            if self.denoising:
+                item["source"] = torch.tensor([*lesson.source, EOS])
+        return item
+
+    def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+        batch = self.dataset.collater(samples)
+        if samples and self.compressions is not None:  # by id, since the stock collater sorts the rows
+            rows = [self.compressions[index][:-1].tolist() for index in batch["id"].tolist()]
+            batch["net_input"]["compression_tokens"] = padded(rows)
+        if samples and self.lessons is not None:
+            sources, targets, kept = zip(*(sample["lesson"] for sample in samples), strict=True)
+            batch["lesson"] = {
+                "source": padded(sources),
+                "target": padded(targets),
+                "kept": padded(kept, end=0, fill=0),
+            }
+        return batch
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.dataset.num_tokens_vec(indices)
+
+    def filter_indices_by_size(self, indices: np.ndarray, max_sizes: Any) -> tuple[np.ndarray, list[int]]:
+        return self.dataset.filter_indices_by_size(indices, max_sizes)
+
+    def batch_by_size(self, indices: np.ndarray, *args: Any, **kwargs: Any) -> list[np.ndarray]:
+        """fairseq-fixed drops a last batch whose size is not a multiple of 8. Put it back."""
+        batches = list(self.dataset.batch_by_size(indices, *args, **kwargs)) if len(indices) else []
+        rest = indices[sum(map(len, batches)) :]
+        return [*batches, rest] if len(rest) else batches
+
+    @property
+    def src(self) -> Stream:
+        return self.dataset.src
+
+    @property
+    def tgt(self) -> Stream | None:
+        return self.dataset.tgt

@@ -1,0 +1,43 @@
+"""One side of a corpus, as fairseq-preprocess leaves it."""
+
+from pathlib import Path
+from typing import Any
+
+from fairseq.data import Dictionary, data_utils
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.text.vocabulary import Vocabulary
+
+Stream = Any  # a fairseq indexed dataset: a tensor of ids for each line, and their `sizes`
+
+
+def load_stream(folder: Path, split: str, language: str, dictionary: Dictionary, *, combine: bool) -> Stream | None:
+    """What `--only-source` wrote, under whichever name its language options gave it."""
+    with_language = sorted(path.name.removesuffix(".idx") for path in folder.glob(f"{split}.*-*.{language}.idx"))
+    for name in (split, *with_language):
+        if (folder / f"{name}.idx").exists():
+            return data_utils.load_indexed_dataset(str(folder / name), dictionary, combine=combine)
+    return None
+
+
+def load_compressions(
+    folder: Path, split: str, language: str, dictionary: Dictionary, *, lines: int, combine: bool
+) -> Stream:
+    """The third stream. It must have the source's dictionary and its number of `lines`."""
+    binarise = f"fairseq-preprocess --only-source --srcdict DATA/dict.{language}.txt --destdir {folder}"
+    stream = load_stream(folder, split, language, dictionary, combine=combine)
+    if stream is None:
+        raise UserError(
+            f"{folder} has no compressions of the {split} set. Compress its source with `tc-fairseq compress`, segment "
+            f"that as the source was, and binarise it with `{binarise}`; or name another folder with --compressions."
+        )
+    for path in (folder / "dict.txt", folder / f"dict.{language}.txt"):
+        if path.exists():
+            cure = f"Binarise them with `{binarise}`."
+            Vocabulary.read(path).require(dictionary.symbols, mine=str(folder), theirs="the source", cure=cure)
+    if len(stream) != lines:
+        raise UserError(
+            f"{folder / split} has {len(stream):,} lines but {split}.{language} has {lines:,}. "
+            "Compress the same file that was binarised."
+        )
+    return stream

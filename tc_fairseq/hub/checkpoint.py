@@ -1,0 +1,100 @@
+"""Read fairseq checkpoints, ours or stock, without fairseq and without running any code that they hold."""
+
+import pickle
+from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tc_fairseq.backbone.blueprint import TRANSLATION, Blueprint, Network
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.stock import from_stock, stock_config
+from tc_fairseq.text.vocabulary import Vocabulary
+
+FORMAT = 1
+WEIGHTS_FILE = "model.pt"  # a model folder's checkpoint
+PREFIX = "network."  # where the fairseq model keeps its network
+
+
+def allow_fairseq_checkpoints() -> None:
+    """Let `weights_only` loading accept the plain data that fairseq saves: its options, and NumPy's BLEU counts."""
+    numbers = [type(np.dtype(kind)) for kind in (np.int64, np.float64, np.float32)]
+    builders = [np.zeros(0).__reduce__()[0], np.int64(0).__reduce__()[0]]
+    torch.serialization.add_safe_globals([Namespace, np.ndarray, np.dtype, *numbers, *builders])  # type: ignore[list-item]
+
+
+def task_state(blueprint: Blueprint) -> dict[str, Any]:
+    return {"format": FORMAT, "blueprint": blueprint.to_state()}
+
+
+def saved_blueprint(state: Mapping[str, Any], name: object) -> Blueprint | None:
+    """The blueprint in a checkpoint's task state. A stock checkpoint has none."""
+    if "blueprint" not in state:
+        return None
+    check_format(state["format"], name)
+    return Blueprint.from_state(state["blueprint"])
+
+
+def check_format(version: int, name: object) -> None:
+    if version > FORMAT:
+        raise UserError(f"{name} has format {version}, but this tc_fairseq reads up to format {FORMAT}. Upgrade it.")
+
+
+def options_of(config: Any) -> dict[str, Any]:
+    return dict(vars(config) if isinstance(config, Namespace) else config)
+
+
+class Checkpoint:
+    def __init__(self, path: str | Path) -> None:
+        """`path` is a checkpoint, or a model folder."""
+        self.path = Path(path) / WEIGHTS_FILE if Path(path).is_dir() else Path(path)
+        if not self.path.is_file():
+            raise UserError(f"{self.path} does not exist. Name a checkpoint or a model folder.")
+        allow_fairseq_checkpoints()
+        try:
+            self.state = torch.load(self.path, map_location="cpu", weights_only=True)
+            self.options = options_of(self.state.get("args") or self.state["cfg"]["model"])
+        except pickle.UnpicklingError:
+            raise UserError(
+                f"{self.path} holds more than weights and options, or is no checkpoint. It was not loaded."
+            ) from None
+        except (RuntimeError, EOFError, OSError, KeyError, AttributeError, IndexError):
+            raise UserError(f"{self.path} is damaged, or is no fairseq checkpoint. Name another file.") from None
+        self.saved = saved_blueprint(self.state.get("task_state") or {}, self.path)
+
+    @property
+    def updates(self) -> int:
+        return int(self.state["optimizer_history"][-1]["num_updates"])
+
+    def blueprint(self, vocabularies: tuple[Vocabulary, Vocabulary] | None = None) -> Blueprint:
+        """A stock checkpoint does not know its `vocabularies`."""
+        if self.saved:
+            return self.saved
+        config = stock_config(self.options)
+        if vocabularies is None:
+            raise UserError(f"{self.path} is a stock checkpoint, which holds no dictionary. Name its data with --data.")
+        return Blueprint(TRANSLATION, config, *vocabularies)
+
+    def network(self, vocabularies: tuple[Vocabulary, Vocabulary] | None = None) -> Network:
+        with torch.random.fork_rng(devices=[]):  # reading a model leaves the caller's random numbers alone
+            network = self.blueprint(vocabularies).build()
+        network.load_state_dict(weights_for(network, self.state["model"]))
+        return network
+
+
+def weights_for(network: Network, weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """A checkpoint's weights under the network's own names."""
+    if any(name.startswith(PREFIX) for name in weights):
+        return {name.removeprefix(PREFIX): tensor for name, tensor in weights.items()}
+    own = network.state_dict()
+    converted = from_stock(weights, list(own))
+    for name in ("encoder.base.embedding.weight", "decoder.embedding.weight"):
+        if len(converted[name]) != len(own[name]):
+            raise UserError(
+                f"the stock checkpoint has {len(converted[name]):,} symbols where the dictionary has "
+                f"{len(own[name]):,}. Use the dictionaries that it was trained with."
+            )
+    return converted

@@ -1,0 +1,199 @@
+"""A model folder in use, on plain text: the Python API, and what the commands run."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, tee, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from tc_fairseq.backbone import generation
+from tc_fairseq.backbone.batches import padded
+from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION
+from tc_fairseq.backbone.itc_compressor import ItcCompressor
+from tc_fairseq.backbone.seq2seq import Seq2Seq
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.checkpoint import Checkpoint
+from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, Settings
+from tc_fairseq.hub.streaming import in_batches
+from tc_fairseq.nn.allocator import keep_freed_memory
+from tc_fairseq.nn.precision import freeze_for_decoding
+from tc_fairseq.search.options import SearchOptions, margin_for
+from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.lines import clean
+
+BATCH_SIZE = {"cpu": 128, "cuda": 512}
+TOKENS_PER_LINE = 32  # a batch of longer lines holds fewer of them
+
+
+class _Line(NamedTuple):
+    pieces: list[str]
+    tokens: list[int]
+    compression: list[int] | None = None
+
+
+class Model:
+    """A compressor or a translator. Every method gives one line for each line that it gets, in order."""
+
+    def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
+        keep_freed_memory()
+        self.folder, self.settings = Path(folder), Settings.read(Path(folder))
+        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        checkpoint = Checkpoint(folder)
+        self.blueprint = checkpoint.blueprint()
+        self.network = checkpoint.network().to(self.device)
+        self.network.encoder.ratio = check_ratio(self.settings.ratio)
+        self.precision = freeze_for_decoding(self.network, precision)
+        self.subwords = self.settings.read_subwords(self.folder)
+        self.compressor = None
+        if (self.folder / COMPRESSOR_FOLDER).exists():
+            self.compressor = Model(self.folder / COMPRESSOR_FOLDER, precision=precision, device=device)
+
+    def compress(
+        self,
+        lines: Iterable[str],
+        *,
+        ratio: float | None = None,
+        beam: int | None = None,
+        batch_size: int | None = None,
+        kept_words: bool = False,
+    ) -> list[str]:
+        """Compress each line to at most `ratio` of its subwords. With `kept_words`, ITC only selects, and writes none."""
+        return list(self.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words))
+
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        compressions: Iterable[str] | None = None,
+        beam: int | None = None,
+        batch_size: int | None = None,
+    ) -> list[str]:
+        """Translate each line. A model that reads compressions makes its own, unless `compressions` are given."""
+        return list(self.translate_stream(lines, compressions=compressions, beam=beam, batch_size=batch_size))
+
+    def compress_stream(
+        self,
+        lines: Iterable[str],
+        *,
+        ratio: float | None = None,
+        beam: int | None = None,
+        batch_size: int | None = None,
+        kept_words: bool = False,
+    ) -> Iterator[str]:
+        """`compress`, lazily and in bounded memory."""
+        self._require(COMPRESSION)
+        network, share = self.network, check_ratio(self.settings.ratio if ratio is None else ratio)
+        options = self._options(beam, alpha=self.settings.length_penalty)
+        if kept_words and not isinstance(network, ItcCompressor):
+            raise UserError(f"{self.folder} writes its compressions: only an itc_compressor has kept words.")
+
+        def work(batch: list[_Line]) -> list[str]:
+            source = self._tensor([line.tokens for line in batch])
+            if isinstance(network, Seq2Seq):
+                found = generation.compress([network], source, share, options)
+            elif not kept_words:
+                found = network.compress(source, share)
+            else:  # from the pieces, since a word that the dictionary lacks has no id
+                join, masks = self.blueprint.source.marking.join, network.select(source, share)[2].tolist()
+                return [join(list(compress(line.pieces, mask))) for line, mask in zip(batch, masks, strict=True)]
+            return [self.blueprint.target.decode(best[0].tokens) for best in found]
+
+        return self._run(work, self._read(lines), batch_size)
+
+    def translate_stream(
+        self,
+        lines: Iterable[str],
+        *,
+        compressions: Iterable[str] | None = None,
+        beam: int | None = None,
+        batch_size: int | None = None,
+    ) -> Iterator[str]:
+        """`translate`, lazily and in bounded memory."""
+        self._require(TRANSLATION)
+        network = self.network
+        assert isinstance(network, Seq2Seq)
+        options = self._options(beam, length_penalty=self.settings.length_penalty, max_length_a=2.0, max_length_b=50)
+
+        def work(batch: list[_Line]) -> list[str]:
+            given = [line.compression for line in batch if line.compression is not None]
+            source, backbone = self._tensor([line.tokens for line in batch]), self._tensor(given) if given else None
+            found = generation.translate([network], source, options, backbone)
+            return [self.blueprint.target.decode(best[0].tokens) for best in found]
+
+        if self.blueprint.config.manner != "etc_pipeline" and compressions is not None:
+            raise UserError(f"{self.folder} reads no compressions. Leave them out, or use a bef, bdf or bbf model.")
+        if self.blueprint.config.manner != "etc_pipeline" or self.settings.ratio == 0:
+            return self._run(work, self._read(lines), batch_size)
+        if compressions is None:
+            if self.compressor is None:
+                raise UserError(
+                    f"{self.folder} has no compressor. Give --compressions, or export it with --compressor."
+                )
+            lines, again = tee(_checked(lines))
+            compressions = self.compressor.compress_stream(again, ratio=self.settings.ratio, batch_size=batch_size)
+        return self._run(work, _paired(self._read(lines), self._read(compressions, "compression")), batch_size)
+
+    def segment(self, line: str) -> list[str]:
+        """The subwords that the model reads a line as."""
+        return self.subwords.encode(line) if self.subwords else clean(line).split()
+
+    def describe(self) -> str:
+        """The settings, beyond those of the folder, that the output depends on."""
+        margin = margin_for(self.precision)
+        return f"{self.precision} on {self.device}" + (
+            f", beams pruned at {margin:g} nats" if margin < math.inf else ""
+        )
+
+    def _require(self, task: str) -> None:
+        if self.settings.task != task:
+            kind, verb = ("compressor", "compress") if task == TRANSLATION else ("translator", "translate")
+            raise UserError(f"{self.folder} is a {kind}. Use it with `{verb}`, or name another model.")
+
+    def _options(self, beam: int | None, **options: float) -> SearchOptions:
+        beam = self.settings.beam if beam is None else beam
+        return SearchOptions(beam=beam, margin=margin_for(self.precision), **options)  # type: ignore[arg-type]
+
+    def _read(self, lines: Iterable[str], name: str = "line") -> Iterator[_Line]:
+        longest = self.blueprint.config.max_source_positions - 1
+        for number, line in enumerate(_checked(lines), 1):
+            pieces = self.segment(line)
+            if len(pieces) > longest:
+                raise UserError(
+                    f"{name} {number:,} has {len(pieces):,} subwords, but {self.folder} reads at most {longest:,}. "
+                    "Split it into sentences."
+                )
+            yield _Line(pieces, self.blueprint.source.encode(pieces))
+
+    def _tensor(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        return padded(rows).to(self.device)
+
+    def _run(
+        self, work: Callable[[list[_Line]], list[str]], lines: Iterable[_Line], batch_size: int | None
+    ) -> Iterator[str]:
+        size = BATCH_SIZE.get(self.device.type, 128) if batch_size is None else batch_size
+        if size < 1:
+            raise UserError(f"the batch size must be 1 or more, but is {size}.")
+        return in_batches(
+            torch.inference_mode()(work),
+            lines,
+            length=lambda line: len(line.tokens),
+            batch_size=size,
+            batch_tokens=max(size, 128) * TOKENS_PER_LINE,
+            parallel=self.device.type == "cpu",
+        )
+
+
+def _checked(lines: Iterable[str]) -> Iterable[str]:
+    if isinstance(lines, str):
+        raise UserError("expected a list of lines, but got one string. Put it in a list.")
+    return lines
+
+
+def _paired(lines: Iterable[_Line], compressions: Iterable[_Line]) -> Iterator[_Line]:
+    for count, (line, compression) in enumerate(zip_longest(lines, compressions)):
+        if line is None or compression is None:
+            shorter, longer = ("input ends", "compressions go") if line is None else ("compressions end", "input goes")
+            raise UserError(f"the {shorter} after {count:,} lines, but the {longer} on. Compress this very input.")
+        yield line._replace(compression=compression.tokens)

@@ -1,0 +1,69 @@
+"""Run a function of batches over a stream of lines: in order, in bounded memory, on all cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WINDOW_BATCHES = 16  # this many batches' worth of lines are sorted by length together
+MOST_WORKERS = 8  # more would queue for the interpreter lock; further cores go to each worker's own threads
+
+
+def in_batches(
+    work: Callable[[list[Item]], Sequence[Result]],
+    items: Iterable[Item],
+    *,
+    length: Callable[[Item], int],
+    batch_size: int,
+    batch_tokens: int,
+    parallel: bool,
+) -> Iterator[Result]:
+    """One worker a core is faster than all cores on one batch. With `batch_size` 1, each line is answered at once."""
+    items = iter(items)
+    if batch_size == 1:
+        for item in items:
+            yield from work([item])
+        return
+
+    threads = torch.get_num_threads()
+    workers = min(threads, MOST_WORKERS) if parallel else 1
+    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+    windows: deque[list[tuple[list[int], Future[Sequence[Result]]]]] = deque()
+    try:
+        while window := list(islice(items, batch_size * WINDOW_BATCHES)):
+            size = min(batch_size, -(-len(window) // workers))
+            batches = _by_length([length(item) for item in window], size, batch_tokens)
+            windows.append([(batch, pool.submit(work, [window[index] for index in batch])) for batch in batches])
+            if len(windows) > 1:  # the workers have the next window while this one is written
+                yield from _in_order(windows.popleft())
+        while windows:
+            yield from _in_order(windows.popleft())
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call resets its count, so that call comes first
+    torch.set_num_threads(count)
+
+
+def _by_length(lengths: list[int], batch_size: int, batch_tokens: int) -> Iterator[list[int]]:
+    """Longest first, so that the workers end on short batches, at about the same time."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        size = max(1, min(batch_size, batch_tokens // (lengths[order[start]] + 1)))
+        yield order[start : start + size]
+        start += size
+
+
+def _in_order(window: list[tuple[list[int], Future[Sequence[Result]]]]) -> list[Result]:
+    results = {index: result for batch, future in window for index, result in zip(batch, future.result(), strict=True)}
+    return [results[index] for index in range(len(results))]

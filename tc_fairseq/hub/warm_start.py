@@ -1,0 +1,69 @@
+"""Start a network from the parts that it shares with a trained one."""
+
+from dataclasses import fields
+from pathlib import Path
+
+from tc_fairseq.backbone.blueprint import Blueprint, Network
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.checkpoint import Checkpoint
+from tc_fairseq.nn.config import StackConfig
+
+EMBEDDINGS = ("encoder.base.embedding.weight", "decoder.embedding.weight", "decoder.output.weight")
+
+
+def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
+    """Copy the encoder; the ITC module if both have one; and, within one task, the decoder and the fusion.
+
+    So a denoiser gives +DAE, ITC's stage 1 gives stage 2, and a plain translator gives an aided one that translates
+    as it did. Return the number of tensors copied.
+    """
+    checkpoint = Checkpoint(path)
+    vocabularies = blueprint.source, blueprint.target
+    donor, trained = checkpoint.blueprint(vocabularies), checkpoint.network(vocabularies).state_dict()
+    own = network.state_dict()
+
+    parts = {"encoder": "encoder.base."}
+    if blueprint.config.manner == donor.config.manner == "itc":
+        parts["nat"] = "encoder.manner."
+    if blueprint.task == donor.task and "decoder.output.weight" in own.keys() & trained.keys():
+        parts["decoder"] = "decoder."
+    _check(blueprint, donor, list(parts), f"--warm-start {path}")
+
+    prefixes = tuple(parts.values())
+    same_fusion = (blueprint.config.manner, blueprint.config.fusion) == (donor.config.manner, donor.config.fusion)
+    if same_fusion:
+        prefixes += ("encoder.",)
+    copied = {name: tensor for name, tensor in trained.items() if name.startswith(prefixes) and name in own}
+    if blueprint.config.independent_encoders:
+        for name in [name for name in copied if name.startswith("encoder.base.")]:
+            copied.setdefault(name.replace("encoder.base.", "encoder.manner.encoder."), copied[name])
+    for name, tensor in copied.items():
+        if tensor.shape != own[name].shape:
+            raise UserError(
+                f"--warm-start {path} has another shape: {name} is {list(tensor.shape)} there and "
+                f"{list(own[name].shape)} here. Give both models the same options."
+            )
+
+    network.load_state_dict(copied, strict=False)
+    if not all(own[name].equal(copied[name].to(own[name].dtype)) for name in EMBEDDINGS if name in copied):
+        raise UserError(f"--warm-start {path} has separate embeddings, which cannot be shared. Leave out --share-*.")
+    if network.encoder.fusion is not None and "decoder" in parts and not same_fusion:
+        network.encoder.fusion.strength.zero_()
+    return len(copied)
+
+
+def _check(blueprint: Blueprint, donor: Blueprint, parts: list[str], name: str) -> None:
+    cure = "Binarise both with the same dictionary (--srcdict, --tgtdict)."
+    blueprint.source.require(donor.source.symbols, mine="the source data", theirs=name, cure=cure)
+    if "decoder" in parts:
+        blueprint.target.require(donor.target.symbols, mine="the target data", theirs=name, cure=cure)
+    differences = [
+        f"{part} {field.name} is {there} there and {here} here"
+        for part in parts
+        for field in fields(StackConfig)
+        if field.compare
+        and (there := getattr(donor.config.stack(part), field.name))
+        != (here := getattr(blueprint.config.stack(part), field.name))
+    ]
+    if differences:
+        raise UserError(f"{name} has another shape: {'; '.join(differences)}. Give both models the same size.")

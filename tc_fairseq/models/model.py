@@ -1,0 +1,98 @@
+"""The fairseq model around a network."""
+
+import logging
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+from tc_fairseq.backbone.blueprint import Blueprint
+from tc_fairseq.backbone.itc_compressor import WritingItc
+from tc_fairseq.backbone.seq2seq import Seq2Seq
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.checkpoint import PREFIX, weights_for
+from tc_fairseq.models.stock_interface import StockDecoder, StockEncoder
+from tc_fairseq.nn.loss import smoothed_cross_entropy
+from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
+
+logger = logging.getLogger(__name__)
+
+
+class Supervision(NamedTuple):
+    target: Tensor
+    smoothing: float
+    lesson: dict[str, Tensor] | None  # for ITC's compression losses
+
+
+class NetworkModel(BaseFairseqModel):
+    def __init__(self, blueprint: Blueprint, precision: str = "auto") -> None:
+        super().__init__()
+        self.blueprint, self.network, self.precision = blueprint, blueprint.build(), precision
+        self.frozen = False
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        prev_output_tokens: Tensor,
+        compression_tokens: Tensor | None = None,
+        supervision: Supervision | None = None,
+    ) -> Any:
+        """Logits, as stock criterions expect; or, given `supervision`, the losses by name.
+
+        The losses are computed here because distributed training watches this one call for the weights in use.
+        """
+        network, losses = self.network, {}
+        with training_autocast("float32" if self.frozen else self.precision, network.encoder.base.embedding.weight):
+            if isinstance(network, Seq2Seq):
+                states = network(src_tokens, prev_output_tokens, compression_tokens)
+                if supervision is None:
+                    return network.decoder.output(states), {}
+                weight = network.decoder.output.weight
+                losses["translation"], losses["nll"] = smoothed_cross_entropy(states, weight, *supervision[:2])
+            elif supervision is None:
+                raise UserError(
+                    "an itc_compressor has no logits. Train it with --criterion joint_compression_translation."
+                )
+            if supervision.lesson and isinstance(itc := network.encoder.manner, WritingItc):
+                source, target, kept = (supervision.lesson[key] for key in ("source", "target", "kept"))
+                losses |= itc.losses(network.encoder.base(source), target, kept, supervision.smoothing)._asdict()
+        return losses
+
+    def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: object = None) -> Tensor:
+        normalise = torch.log_softmax if log_probs else torch.softmax
+        return normalise(net_output[0], -1, dtype=torch.float32)
+
+    def set_num_updates(self, num_updates: int) -> None:
+        """Fade in a fusion that a warm start left at 0."""
+        if (fusion := self.network.encoder.fusion) is not None:
+            fusion.strength.clamp_(min=min(1, num_updates / max(1, self.blueprint.config.fusion_warmup_updates)))
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        weights = weights_for(self.network, state_dict)
+        state_dict.clear()
+        state_dict.update({PREFIX + key: tensor for key, tensor in weights.items()})
+
+    def prepare_for_inference_(self, cfg: Any) -> None:
+        if cfg.generation.retain_dropout:
+            raise UserError("tc_fairseq decodes without dropout. Leave out --retain-dropout.")
+        if not self.frozen:
+            self.precision, self.frozen = freeze_for_decoding(self.network, self.precision), True
+            logger.info("decoding in %s", self.precision)
+        self.eval()
+
+    def max_positions(self) -> tuple[int, int]:
+        return self.blueprint.config.max_source_positions, self.blueprint.config.max_target_positions
+
+    def max_decoder_positions(self) -> int:
+        return self.blueprint.config.max_target_positions
+
+    # Made on request, so that the weights are in the state dict once.
+    @property
+    def encoder(self) -> StockEncoder:
+        return StockEncoder(self.network.encoder)
+
+    @property
+    def decoder(self) -> StockDecoder:
+        return StockDecoder(self.network.decoder)

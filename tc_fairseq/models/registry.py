@@ -1,0 +1,78 @@
+"""The architectures and their flags, as fairseq knows them."""
+
+from argparse import ArgumentParser
+from dataclasses import asdict, field, fields, make_dataclass
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, Optional
+
+from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass.utils import gen_parser_from_dataclass
+from fairseq.models import register_model, register_model_architecture
+from fairseq.tasks import TASK_DATACLASS_REGISTRY
+
+from tc_fairseq.backbone.architectures import ARCHITECTURES
+from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION
+from tc_fairseq.backbone.config import ModelConfig
+from tc_fairseq.errors import UserError
+from tc_fairseq.models.model import NetworkModel
+
+CRITERION = "joint_compression_translation"
+
+# None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`.
+ModelOptions = make_dataclass(
+    "ModelOptions",
+    [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(ModelConfig)],  # noqa: UP045
+    bases=(FairseqDataclass,),
+)
+ModelOptions.__module__ = __name__  # so that spawned ranks can unpickle their configuration
+
+
+class _RegisteredModel(NetworkModel):
+    task: str
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        """Imply the task and the criterion.
+
+        fairseq has already chosen its defaults for both, and will add only their flags, so ours are added here.
+        """
+        super().add_args(parser)
+        parser.set_defaults(task=cls.task, criterion=CRITERION)
+        CRITERION_REGISTRY[CRITERION].add_args(parser)
+        flags_only = SimpleNamespace(
+            add_argument=lambda *names, **how: names != ("data",) and parser.add_argument(*names, **how)
+        )
+        gen_parser_from_dataclass(flags_only, TASK_DATACLASS_REGISTRY[cls.task]())
+
+    @classmethod
+    def build_model(cls, args: Any, task: object) -> NetworkModel:
+        """Our tasks build their models themselves, so this is reached from other tasks only."""
+        raise UserError(f"this is a model of the task {cls.task}. Add --task {cls.task}.")
+
+
+@register_model("tc_compressor", dataclass=ModelOptions)
+class CompressorModel(_RegisteredModel):
+    task = COMPRESSION
+
+
+@register_model("tc_translator", dataclass=ModelOptions)
+class TranslatorModel(_RegisteredModel):
+    task = TRANSLATION
+
+
+def fill_in(name: str, args: Any) -> None:
+    """Give every option that the user left out the value that the architecture has for it."""
+    settings = {**asdict(ModelConfig()), **ARCHITECTURES[name][1]}
+    for width in ("embed_dim", "ffn_embed_dim"):  # as in stock, the decoder follows the encoder
+        settings[f"decoder_{width}"] = getattr(args, f"encoder_{width}", None) or settings[f"decoder_{width}"]
+    for key, value in settings.items():
+        if getattr(args, key, None) is None:
+            setattr(args, key, value)
+
+
+for _name, (_task, _) in ARCHITECTURES.items():
+    register_model_architecture("tc_compressor" if _task == COMPRESSION else "tc_translator", _name)(
+        partial(fill_in, _name)
+    )

@@ -1,0 +1,22 @@
+"""The shape of one stack of layers and of its input."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackConfig:
+    """Two configs are equal when the same weights compute the same function: dropout is no part of that."""
+
+    layers: int
+    dim: int
+    ffn_dim: int
+    heads: int
+    pre_norm: bool = False
+    activation: str = "relu"
+    learned_positions: bool = False
+    scale_embedding: bool = True
+    norm_embedding: bool = False
+    max_positions: int = field(default=1024, compare=False)
+    dropout: float = field(default=0.0, compare=False)
+    attention_dropout: float = field(default=0.0, compare=False)
+    activation_dropout: float = field(default=0.0, compare=False)

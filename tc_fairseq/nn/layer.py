@@ -1,0 +1,98 @@
+"""One layer class. Reading 0, 1 or 2 memories, it is the encoder layer, the NAT layer and the decoder layer."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tc_fairseq.nn.attention import MemoryAttention, Reading, SelfAttention
+from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.dropout import dropout
+from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.memory import Memory
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu_, "gelu": F.gelu}
+
+
+class Frame(NamedTuple):
+    """How the rows of one call relate to each other: the same for every layer."""
+
+    grid: Grid
+    bias: Tensor  # of self-attention
+    strength: Tensor | None = None  # [rows, 1], of the backbone
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: StackConfig) -> None:
+        super().__init__()
+        self.activation, self.dropout = ACTIVATIONS[config.activation], config.activation_dropout
+        self.expand = nn.Linear(config.dim, config.ffn_dim)
+        self.contract = nn.Linear(config.ffn_dim, config.dim)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.contract(dropout(self.activation(self.expand(x)), self.dropout, self.training))
+
+
+class ContextGate(nn.Module):
+    """Mix the source context with the backbone context (Eq. 19-20)."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(2 * dim, dim)
+
+    def forward(self, source: Tensor, backbone: Tensor) -> Tensor:  # both [rows, dim]
+        gate = self.project(torch.cat([source, backbone], dim=-1)).sigmoid()
+        return torch.lerp(backbone, source, gate)
+
+
+class Layer(nn.Module):
+    def __init__(
+        self, config: StackConfig, *, memories: int = 0, memory_dim: int = 0, share_attention: bool = False
+    ) -> None:
+        super().__init__()
+        self.memories, self.share_attention = memories, share_attention
+        self.pre_norm, self.dropout = config.pre_norm, config.dropout
+        self.self_attention = SelfAttention(config)
+        self.self_norm = nn.LayerNorm(config.dim)
+        if memories >= 1:
+            self.source_attention = MemoryAttention(config, memory_dim)
+            self.context_norm = nn.LayerNorm(config.dim)
+        if memories == 2:
+            if not share_attention:
+                self.backbone_attention = MemoryAttention(config, memory_dim)
+            self.gate = ContextGate(config.dim)
+        self.feed_forward = FeedForward(config)
+        self.feed_forward_norm = nn.LayerNorm(config.dim)
+
+    def _attention(self, memory: int) -> MemoryAttention:
+        return self.backbone_attention if memory and not self.share_attention else self.source_attention
+
+    def read(self, memories: Sequence[Memory]) -> list[Reading]:
+        return [self._attention(index).read(memory) for index, memory in enumerate(memories[: self.memories])]
+
+    def forward(
+        self,
+        x: Tensor,  # [rows, dim]
+        frame: Frame,
+        readings: Sequence[Reading] = (),
+        past: Tensor | None = None,
+        weights: list[Tensor] | None = None,
+    ) -> Tensor:
+        x = self._residual(x, self.self_norm, self.self_attention, frame.grid, frame.bias, past)
+        if readings:
+            x = self._residual(x, self.context_norm, self._context, frame, readings, weights)
+        return self._residual(x, self.feed_forward_norm, self.feed_forward)
+
+    def _residual(self, x: Tensor, norm: nn.Module, branch: Callable[..., Tensor], *arguments: object) -> Tensor:
+        x = x + dropout(branch(norm(x) if self.pre_norm else x, *arguments), self.dropout, self.training)
+        return x if self.pre_norm else norm(x)
+
+    def _context(self, x: Tensor, frame: Frame, readings: Sequence[Reading], weights: list[Tensor] | None) -> Tensor:
+        source = self.source_attention(x, frame.grid, readings[0], weights)  # Eq. 11
+        if len(readings) == 1:
+            return source
+        backbone = self._attention(1)(x, frame.grid, readings[1])  # Eq. 18, or Eq. 21
+        fused = self.gate(source, backbone)
+        return fused if frame.strength is None else torch.lerp(source, fused, frame.strength.to(source.dtype))

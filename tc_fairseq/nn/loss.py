@@ -1,0 +1,65 @@
+"""The output projection fused with its loss, so that the [tokens, vocabulary] logits never exist at once."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tc_fairseq.nn.grid import Grid
+from tc_fairseq.text.vocabulary import PAD
+
+CHUNK_LOGITS = {"cpu": 2**24, "cuda": 2**28}
+
+
+def smoothed_cross_entropy(states: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
+    """Return fairseq's label-smoothed loss and the plain one, each summed over the real tokens of `target`."""
+    grid, device = Grid.of(target != PAD), states.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+    with torch.autocast(device, enabled=False):
+        return _ProjectedLoss.apply(
+            grid.pack(states), weight, grid.pack(target), smoothing, dtype, torch.is_grad_enabled()
+        )
+
+
+class _ProjectedLoss(torch.autograd.Function):
+    """Each chunk's gradient is taken while its logits are at hand; backward only scales it."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, weight: Tensor, target: Tensor, smoothing: float, dtype: torch.dtype, learn: bool
+    ) -> tuple[Tensor, Tensor]:
+        size = len(weight)
+        on_each = smoothing / (size - 1)
+        on_target = 1 - smoothing - on_each
+        table, real = weight.to(dtype), (target != PAD)[:, None]
+        loss, nll = torch.zeros(2, device=states.device).unbind()
+        state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32) if learn else None
+
+        rows = max(1, CHUNK_LOGITS.get(states.device.type, 2**24) // size)
+        for x, y, counted in zip(
+            states.to(dtype).split(rows), target[:, None].split(rows), real.split(rows), strict=True
+        ):
+            logits = (x @ table.T).float()
+            probabilities = logits.softmax(-1)
+            normaliser = logits.amax(-1, keepdim=True) - probabilities.amax(-1, keepdim=True).log()
+            surprise = (normaliser - logits.gather(1, y)) * counted
+            spread = (size * normaliser - logits.sum(-1, keepdim=True)) * counted
+            nll = nll + surprise.sum()
+            loss = loss + on_target * surprise.sum() + on_each * spread.sum()
+            if weight_gradient is not None:
+                gradient = (
+                    probabilities.sub_(on_each).scatter_add_(1, y, torch.full_like(surprise, -on_target)).to(dtype)
+                )
+                state_gradients.append(gradient @ table * counted)
+                weight_gradient += gradient.T @ (x * counted)
+
+        if weight_gradient is not None:
+            ctx.gradients = torch.cat(state_gradients).to(states.dtype), weight_gradient
+        ctx.mark_non_differentiable(nll)
+        return loss, nll
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+        states, weight = ctx.gradients
+        del ctx.gradients
+        return states.mul_(scale), weight.mul_(scale), None, None, None, None

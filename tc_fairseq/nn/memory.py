@@ -1,0 +1,19 @@
+"""What encoders make and attention reads."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class Memory(NamedTuple):
+    states: Tensor  # [batch, time, dim]
+    mask: Tensor  # [batch, time], true at real positions
+    strength: Tensor | None = None  # [batch], for a backbone: 1 fuses the row as the paper does, 0 bypasses fusion
+
+
+class Encoding(NamedTuple):
+    """A source as an encoder hands it to a compressor."""
+
+    tokens: Tensor  # [batch, time]
+    embeddings: Tensor  # [batch, time, dim], without positions
+    memory: Memory

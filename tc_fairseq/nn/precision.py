@@ -1,0 +1,86 @@
+"""Number formats for training and decoding. They wrap a network from outside and hold none of its arithmetic."""
+
+import warnings
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+from torch import Tensor, nn
+
+from tc_fairseq.errors import UserError
+
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
+
+
+def check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise UserError(f"the precision must be one of {', '.join(PRECISIONS)}, but is {precision!r}.")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bfloat16. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def training_autocast(precision: str, weight: Tensor) -> AbstractContextManager[object]:
+    """Mixed precision for one forward pass. fairseq's own --fp16 and --amp, which scale the loss, come first."""
+    if torch.is_autocast_enabled(weight.device.type):
+        return nullcontext()
+    mixed = precision == "bfloat16" or (precision == "auto" and has_bfloat16(weight.device))
+    return torch.autocast(weight.device.type, torch.bfloat16, enabled=mixed and weight.dtype == torch.float32)
+
+
+class PackedLinear(nn.Module):
+    """A frozen linear layer whose weight is laid out once, as oneDNN's kernels read it."""
+
+    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.dtype = dtype
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().to(dtype), 64)
+        self.offset = None if linear.bias is None else linear.bias.detach().to(dtype)
+
+    def forward(self, x: Tensor) -> Tensor:
+        product = torch.ops.mkldnn._linear_pointwise.default(x.to(self.dtype), self.packed, self.offset, "none", [], "")
+        return product.float()
+
+
+class Int8Linear(nn.Module):
+    """A frozen linear layer in 8 bits: one scale for each output's weights, and one for the input of each call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        scales = weight.abs().amax(1).clamp(min=1e-8).double() / 127
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            quantised = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
+        self.packed = torch.ops.quantized.linear_prepack(quantised, linear.bias)
+        self.reduce_range = not torch.cpu._is_vnni_supported()  # older instructions overflow on the full 8 bits
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic.default(x, self.packed, self.reduce_range)
+
+
+def freeze_for_decoding(network: nn.Module, precision: str) -> str:
+    """Ready a network, in place, to decode on its device. Return the precision that `auto` stood for."""
+    check_precision(precision)
+    network.eval().requires_grad_(False)
+    weight = next(network.parameters())
+    if precision == "auto":
+        precision = "float32" if weight.is_cpu else "float16"
+    if precision == ("float16" if weight.is_cpu else "int8"):
+        raise UserError(f"--precision {precision} does not run on {weight.device.type}. Leave it out, or use bfloat16.")
+    if not weight.is_cpu:
+        network.to(getattr(torch, precision))
+        return precision
+
+    network.float()
+    if precision == "float32" and not torch.backends.mkldnn.is_available():
+        return precision
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
+                fast = Int8Linear(child) if precision == "int8" else PackedLinear(child, getattr(torch, precision))
+                setattr(parent, name, fast)
+    return precision

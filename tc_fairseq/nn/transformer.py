@@ -1,0 +1,67 @@
+"""The encoder (section 2.3) and the decoder (section 6.1)."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from tc_fairseq.nn.cache import Cache
+from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.layer import Layer
+from tc_fairseq.nn.memory import Encoding, Memory
+from tc_fairseq.nn.stack import Stack
+from tc_fairseq.text.vocabulary import PAD
+
+
+def output_projection(embedding: nn.Embedding, *, tied: bool) -> nn.Linear:
+    size, dim = embedding.weight.shape
+    projection = nn.Linear(dim, size, bias=False, device="meta")
+    projection.weight = (
+        embedding.weight if tied else nn.Parameter(embedding.weight.new_empty(size, dim).normal_(std=dim**-0.5))
+    )
+    return projection
+
+
+class Encoder(nn.Module):
+    def __init__(self, config: StackConfig, embedding: nn.Embedding) -> None:
+        super().__init__()
+        self.embedding = embedding
+        self.stack = Stack(config, [Layer(config) for _ in range(config.layers)])
+
+    def forward(self, tokens: Tensor) -> Encoding:
+        embeddings, mask = self.embedding(tokens), tokens != PAD
+        return Encoding(tokens, embeddings, Memory(self.stack(embeddings, mask), mask))
+
+
+class Decoder(nn.Module):
+    def __init__(
+        self,
+        config: StackConfig,
+        embedding: nn.Embedding,
+        *,
+        memory_dim: int,
+        tied: bool,
+        gated_layers: int = 0,  # how many of the top layers read a second memory
+        share_attention: bool = False,
+    ) -> None:
+        super().__init__()
+        self.embedding = embedding
+        memories = [1] * (config.layers - gated_layers) + [2] * gated_layers
+        layers = [Layer(config, memories=n, memory_dim=memory_dim, share_attention=share_attention) for n in memories]
+        self.stack = Stack(config, layers, causal=True)
+        self.output = output_projection(embedding, tied=tied)
+
+    def cache(self, memories: Sequence[Memory]) -> Cache:
+        return Cache(self.stack.read(memories), memories[-1].strength)
+
+    def forward(
+        self,
+        tokens: Tensor,
+        memories: Sequence[Memory] = (),
+        cache: Cache | None = None,
+        weights: list[Tensor] | None = None,
+    ) -> Tensor:
+        """Return the states that `output` turns into logits.
+
+        `tokens` is [batch, time]. With a cache, which holds the memories, it is the last token of each hypothesis.
+        """
+        return self.stack(self.embedding(tokens), None if cache else tokens != PAD, memories, cache, weights)

@@ -1,0 +1,40 @@
+"""torch's AdamW in one kernel, with the flags of fairseq's `adam`."""
+
+from ast import literal_eval
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, List  # noqa: UP035
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from omegaconf import II
+
+from tc_fairseq.backbone.config import option
+
+
+@dataclass
+class FusedAdamWConfig(FairseqDataclass):
+    adam_betas: Any = option((0.9, 0.999), "decay rates of the two moments")
+    adam_eps: float = option(1e-8, "added to the root of the second moment")
+    weight_decay: float = option(0.0, "decoupled weight decay")
+    lr: List[float] = II("optimization.lr")  # noqa: UP006
+
+
+@register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)
+class FusedAdamW(FairseqOptimizer):
+    supports_flat_params = True
+
+    def __init__(self, cfg: FusedAdamWConfig, params: Iterable[torch.nn.Parameter]) -> None:
+        super().__init__(cfg)
+        self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)
+
+    @property
+    def optimizer_config(self) -> dict[str, Any]:
+        betas = self.cfg.adam_betas
+        return {
+            "lr": self.cfg.lr[0],
+            "betas": tuple(literal_eval(betas) if isinstance(betas, str) else betas),
+            "eps": self.cfg.adam_eps,
+            "weight_decay": self.cfg.weight_decay,
+        }

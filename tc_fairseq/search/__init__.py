@@ -1,0 +1,1 @@
+"""The one beam loop, and what it knows of a model."""

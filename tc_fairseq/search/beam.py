@@ -1,0 +1,113 @@
+"""The beam loop.
+
+The hypotheses of all sentences lie in flat arrays, so a sentence has as many as it needs, and none once it is done.
+Bookkeeping is in NumPy, whose calls on small arrays cost a fraction of torch's.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tc_fairseq.nn.cache import ranks_within
+from tc_fairseq.search.candidates import best_tokens
+from tc_fairseq.search.options import SearchOptions
+from tc_fairseq.search.scoring import Scoring
+from tc_fairseq.search.stepper import Stepper
+from tc_fairseq.text.vocabulary import EOS
+
+
+class Hypothesis(NamedTuple):
+    tokens: list[int]  # without the end-of-sentence token
+    score: float
+    log_probs: list[float]  # of each token, and of the end
+    following: int = EOS  # what the model would have written next, had the limit not ended it
+
+    def shortened(self, length: int) -> "Hypothesis":
+        return self._replace(tokens=self.tokens[:length], log_probs=[*self.log_probs[:length], self.log_probs[-1]])
+
+
+class _Finished:
+    """Each sentence's best finished hypotheses."""
+
+    def __init__(self, sentences: int, nbest: int) -> None:
+        self.nbest = nbest
+        self.best: list[list[Hypothesis]] = [[] for _ in range(sentences)]
+        self.counts = np.zeros(sentences, dtype=np.int64)
+        self.to_beat = np.full(sentences, -np.inf)
+
+    def add(self, sentence: int, hypothesis: Hypothesis) -> None:
+        best = self.best[sentence] = sorted([*self.best[sentence], hypothesis], key=lambda h: -h.score)[: self.nbest]
+        if len(best) == self.nbest:
+            self.to_beat[sentence] = best[-1].score
+
+
+def beam_search(
+    stepper: Stepper, max_lengths: Sequence[int], scoring: Scoring, options: SearchOptions
+) -> list[list[Hypothesis]]:
+    """Return each sentence's `nbest` hypotheses, best first, of at most its own maximum length."""
+    limits, count = np.asarray(max_lengths), len(max_lengths)
+    finished = _Finished(count, options.nbest)
+    sentence = np.arange(count)  # of each live hypothesis, as are the arrays below
+    history, log_probs = np.empty((count, 0), dtype=np.int64), np.empty((count, 0), dtype=np.float32)
+    total, coverage = np.zeros(count, dtype=np.float32), np.zeros((count, 1), dtype=np.float32)
+    last = np.full(count, EOS)  # fairseq's decoders start from it
+
+    for length in range(limits.max() + 1):
+        step = stepper.step(last)
+        ending = step.log_probs[:, EOS].cpu().numpy().copy()
+        values, tokens = best_tokens(step.log_probs, history, options)
+        wanted = tokens[:, 0].copy()
+        capped = limits[sentence] == length
+        if capped.any():
+            values[capped] = -np.inf
+            values[capped, 0], tokens[capped, 0] = ending[capped], EOS
+
+        parent, token, value = _ranked(sentence, total, values, tokens, options.margin)
+        owner, extended, ends = sentence[parent], total[parent] + value, token == EOS
+
+        done = np.flatnonzero(ends & (ranks_within(owner) < options.beam))
+        if len(done):
+            if scoring.stops_when_full:
+                done = done[finished.counts[owner[done]] + ranks_within(owner[done]) < options.beam]
+            finished.counts += np.bincount(owner[done], minlength=count)
+            scores = extended[done] / scoring.normaliser(length) + scoring.penalty(coverage[parent[done]], owner[done])
+            worthy = scores > finished.to_beat[owner[done]]
+            for index, score in zip(done[worthy].tolist(), scores[worthy].tolist(), strict=True):
+                row = parent[index]
+                following = int(wanted[row]) if capped[row] else EOS
+                parts = [*log_probs[row].tolist(), float(value[index])]
+                finished.add(owner[index], Hypothesis(history[row].tolist(), score, parts, following))
+
+        alive = np.flatnonzero(~ends)
+        alive = alive[ranks_within(owner[alive]) < options.beam]
+        # Log-probabilities only fall and penalties are never positive, so no descendant can score above this.
+        ceiling = extended[alive] / np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
+        hopeful = ceiling > finished.to_beat[owner[alive]]
+        if scoring.stops_when_full:  # hopeless ones count towards full, so they stay while their sentence has hope
+            going_on = np.bincount(owner[alive], hopeful, count).astype(bool) & (finished.counts < options.beam)
+            hopeful = going_on[owner[alive]]
+        alive = alive[hopeful]
+        if not len(alive):
+            break
+
+        rows = parent[alive]
+        sentence, total, last = owner[alive], extended[alive], token[alive]
+        history = np.concatenate([history[rows], last[:, None]], axis=1)
+        log_probs = np.concatenate([log_probs[rows], value[alive, None]], axis=1)
+        coverage = (coverage if step.attention is None else coverage + step.attention.cpu().numpy())[rows]
+        stepper.reorder(rows)
+    return finished.best
+
+
+def _ranked(
+    sentence: np.ndarray, total: np.ndarray, values: np.ndarray, tokens: np.ndarray, margin: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's parent, token and log-probability: grouped by sentence, best first, within the margin."""
+    extended = total[:, None] + values
+    best = np.full(sentence[-1] + 1, -np.inf, dtype=np.float32)
+    np.maximum.at(best, sentence, extended[:, 0])
+    parent, choice = np.nonzero(extended > best[sentence, None] - margin)
+    order = np.lexsort((-extended[parent, choice], sentence[parent]))
+    parent, choice = parent[order], choice[order]
+    return parent, tokens[parent, choice], values[parent, choice]

@@ -1,0 +1,67 @@
+"""All that the search knows of a model."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.transformer import Decoder
+
+
+class Step(NamedTuple):
+    log_probs: Tensor  # [hypotheses, vocabulary], in float32
+    attention: Tensor | None = None  # [hypotheses, source positions]
+
+
+class Stepper(Protocol):
+    """Starts with one empty hypothesis per sentence."""
+
+    def step(self, tokens: np.ndarray) -> Step:
+        """Extend each hypothesis by its token, and predict the next."""
+
+    def reorder(self, parents: np.ndarray) -> None:
+        """Replace the hypotheses by those at `parents`, which are grouped by sentence, in order."""
+
+
+class DecoderStepper:
+    def __init__(
+        self, decoder: Decoder, memories: Sequence[Memory], *, attention: bool = False, temperature: float = 1.0
+    ) -> None:
+        self.decoder, self.cache = decoder, decoder.cache(memories)
+        self.attention, self.temperature = attention, temperature
+        self.device = memories[0].states.device
+
+    def step(self, tokens: np.ndarray) -> Step:
+        grid = self.cache.grid
+        weights: list[Tensor] | None = [] if self.attention else None
+        laid_out = grid.pad(torch.from_numpy(tokens).to(self.device)[:, None])[..., 0]
+        logits = self.decoder.output(grid.pack(self.decoder(laid_out, cache=self.cache, weights=weights)))
+        if self.temperature != 1:
+            logits /= self.temperature
+        return Step(logits.log_softmax(-1, dtype=torch.float32), grid.pack(weights[0]) if weights else None)
+
+    def reorder(self, parents: np.ndarray) -> None:
+        self.cache.reorder(parents)
+
+
+class Ensemble:
+    """Average the probabilities, and the attention, of several models."""
+
+    def __init__(self, members: Sequence[Stepper]) -> None:
+        self.members = members
+
+    def step(self, tokens: np.ndarray) -> Step:
+        steps = [member.step(tokens) for member in self.members]
+        if len(steps) == 1:
+            return steps[0]
+        log_probs = torch.stack([step.log_probs for step in steps]).logsumexp(0) - math.log(len(steps))
+        attention = [step.attention for step in steps if step.attention is not None]
+        return Step(log_probs, torch.stack(attention).mean(0) if attention else None)
+
+    def reorder(self, parents: np.ndarray) -> None:
+        for member in self.members:
+            member.reorder(parents)

@@ -1,0 +1,133 @@
+"""Translation with a plain model, or with one that a compression aids."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Optional
+
+from fairseq.tasks import register_task
+from torch import Tensor
+
+from tc_fairseq.backbone import generation
+from tc_fairseq.backbone.batches import padded, unpadded
+from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Blueprint
+from tc_fairseq.backbone.config import option
+from tc_fairseq.data.corpus import Corpus
+from tc_fairseq.data.lessons import PairedLessons
+from tc_fairseq.data.streams import load_compressions
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.checkpoint import Checkpoint
+from tc_fairseq.hub.folder import Settings
+from tc_fairseq.hub.model import Model
+from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.tasks.base import BaseConfig, BaseTask
+from tc_fairseq.tasks.generator import Generated, Generator, Sample, needs_stock_generator, search_options
+from tc_fairseq.text.words import Marking
+
+
+@dataclass
+class AidedTranslationConfig(BaseConfig):
+    compressions: Optional[str] = option(None, "folder of the binarised compressions (default: DATA/compressions)")  # noqa: UP045
+    compressor: Optional[str] = option(  # noqa: UP045
+        None, "model folder of a compressor: the one that ETC Joint starts from, or one to compress with while decoding"
+    )
+
+
+@register_task(TRANSLATION, dataclass=AidedTranslationConfig)
+class AidedTranslationTask(BaseTask):
+    name = TRANSLATION
+    reads_compressions = False  # whether any model built so far does
+    bpe: Any = None
+
+    def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
+        config = blueprint.config
+        self.reads_compressions |= config.manner == "etc_pipeline" and config.compression_ratio > 0
+        if config.manner != "etc_joint":
+            return blueprint
+        if saved is not None:
+            return replace(blueprint, compressor=saved.compressor, compressor_subwords=saved.compressor_subwords)
+        if self.cfg.compressor is None:
+            return blueprint
+        compressor = Checkpoint(self.cfg.compressor).blueprint()
+        if compressor.task != COMPRESSION:
+            raise UserError(f"--compressor {self.cfg.compressor} is a translator. Name an etc_compressor.")
+        subwords = None
+        if compressor.source.symbols != self.source.symbols:
+            folder = Path(self.cfg.compressor)
+            subwords = Settings.read(folder).read_subwords(folder)
+        return replace(blueprint, compressor=compressor, compressor_subwords=subwords)
+
+    def initialise(self, model: NetworkModel) -> None:
+        if model.blueprint.config.manner == "etc_joint":
+            trained = Checkpoint(self.cfg.compressor).network().state_dict()
+            model.network.get_submodule("encoder.manner.compressor").load_state_dict(trained)
+        super().initialise(model)
+
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+        pairs = self.pairs(split, epoch, combine)
+        folder = self.folder(split, epoch, self.cfg.compressions)
+        if self.cfg.compressions is None:
+            folder /= "compressions"
+        as_input = self.reads_compressions and (self.learning or self.cfg.compressor is None)
+        as_target = self.teaches_compression and (self.cfg.compressions is not None or folder.exists())
+
+        stream = None
+        if as_input or as_target:
+            language = self.cfg.source_lang
+            stream = load_compressions(folder, split, language, self.src_dict, lines=len(pairs), combine=combine)
+        lessons = None
+        if self.teaches_compression:
+            lessons = PairedLessons(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
+        self.datasets[split] = Corpus(pairs, compressions=stream if as_input else None, lessons=lessons)
+
+    def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
+        if needs_stock_generator(args):
+            return super().build_generator(models, args, *more, **kwargs)
+        networks: list[Any] = [model.network for model in models]
+        options = search_options(args, models[0].precision)
+        return Generator(
+            lambda x: generation.translate(networks, x["src_tokens"], options, x.get("compression_tokens"))
+        )
+
+    def build_bpe(self, args: Any) -> Any:
+        self.bpe = super().build_bpe(args)
+        return self.bpe
+
+    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
+        if self.reads_compressions and self.cfg.compressor is None:
+            raise UserError(
+                "this model reads a compression of each line. Name a compressor's folder with --compressor."
+            )
+        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+
+    def inference_step(self, generator: Any, models: list[NetworkModel], sample: Sample, **kwargs: Any) -> Generated:
+        inputs = sample["net_input"]
+        if self.reads_compressions and self.cfg.compressor and "compression_tokens" not in inputs:
+            inputs["compression_tokens"] = self._compress(inputs["src_tokens"])
+        return super().inference_step(generator, models, sample, **kwargs)
+
+    @cached_property
+    def _compressor(self) -> Model:
+        device = self.model.network.encoder.base.embedding.weight.device
+        return Model(self.cfg.compressor, precision=self.cfg.precision, device=str(device))
+
+    def _compress(self, tokens: Tensor) -> Tensor:
+        """Through plain text, which is then segmented as the source was."""
+        compressor = self._compressor
+        if (
+            self.bpe is None
+            and compressor.blueprint.source.symbols != self.source.symbols
+            and self.source.marking is not Marking.NONE
+        ):
+            raise UserError(
+                "the compressor has other subwords than the translator, so its output must be segmented again. "
+                "Name the translator's with --bpe and --sentencepiece-model or --bpe-codes."
+            )
+        lines = compressor.compress(map(self.source.decode, unpadded(tokens)), ratio=self.cfg.compression_ratio)
+        if self.bpe is not None:
+            pieces = [self.bpe.encode(line).split() for line in lines]
+        else:
+            pieces = [
+                line.split() if self.source.marking is Marking.NONE else compressor.segment(line) for line in lines
+            ]
+        return padded(list(map(self.source.encode, pieces))).to(tokens.device)

@@ -1,0 +1,66 @@
+"""A fairseq dictionary without fairseq: symbols, their ids, and the words that ids spell."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.text.words import Marking
+
+BOS, PAD, EOS, UNK = range(4)
+SPECIAL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
+
+
+class Vocabulary:
+    def __init__(self, symbols: Iterable[str]) -> None:
+        self.symbols = list(symbols)
+        self.marking = Marking.of(self.symbols)
+        self.opens = [self.marking.opens(symbol) for symbol in self.symbols]
+        self.closes = [self.marking.closes(symbol) for symbol in self.symbols]
+        # Text that happens to read "<pad>" or "</s>" is an unknown word, not padding or the end of the line.
+        self._ids = {symbol: index for index, symbol in enumerate(self.symbols) if index > UNK}
+
+    @classmethod
+    def read(cls, path: Path) -> "Vocabulary":
+        """Read a `dict.LANG.txt` of fairseq-preprocess."""
+        rows = path.read_text(encoding="utf-8").split("\n")
+        return cls([*SPECIAL_SYMBOLS, *(row.rpartition(" ")[0] for row in rows if row)])
+
+    def write(self, path: Path) -> None:
+        path.write_text("".join(f"{symbol} 1\n" for symbol in self.symbols[UNK + 1 :]), encoding="utf-8")
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def require(self, symbols: Sequence[str], *, mine: str, theirs: str, cure: str) -> None:
+        """Refuse any other dictionary: one of the same size in another order would decode nonsense."""
+        if list(symbols) != self.symbols:
+            same_size = len(symbols) == len(self)
+            how = (
+                "the same size, other symbols or order"
+                if same_size
+                else f"{len(self):,} against {len(symbols):,} symbols"
+            )
+            raise UserError(f"the dictionary of {mine} is not that of {theirs} ({how}). {cure}")
+
+    def encode(self, pieces: Iterable[str]) -> list[int]:
+        return [self._ids.get(piece, UNK) for piece in pieces]
+
+    def decode(self, tokens: Iterable[int]) -> str:
+        return self.marking.join([self.symbols[token] for token in tokens if token >= UNK])
+
+    def word_ends(self, tokens: Sequence[int]) -> list[int]:
+        """The lengths at which `tokens` can be cut without splitting a word."""
+        ends = [end for end, (a, b) in enumerate(pairwise(tokens), 1) if self.closes[a] and (self.opens[b] or b == EOS)]
+        return [*ends, len(tokens)] if tokens and tokens[-1] != EOS else ends
+
+    def words(self, tokens: Sequence[int]) -> list[tuple[int, ...]]:
+        return [tuple(tokens[start:end]) for start, end in pairwise([0, *self.word_ends(tokens)])]
+
+    def cut(self, tokens: Sequence[int], budget: int, *, following: int = EOS) -> int:
+        """How many tokens make the most whole words within the budget, and at least one word.
+
+        `following` is the token that would have come next: it tells whether the last word is complete.
+        """
+        ends = [end for end in self.word_ends([*tokens, following]) if end <= len(tokens)]
+        return max((end for end in ends if end <= budget), default=ends[0] if ends and budget else 0)
