@@ -19,3 +19,11 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"no real data at {folder}: set TC_FAIRSEQ_DATA")
     return folder
+
+
+@pytest.fixture
+def no_grad():
+    import torch
+
+    with torch.no_grad():
+        yield

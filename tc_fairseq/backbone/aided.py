@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from tc_fairseq.backbone.fusion import Fusion
 from tc_fairseq.nn.memory import Encoding, Memory
+from tc_fairseq.nn.transformer import Encoder
 
 
 class Manner(nn.Module):
@@ -14,9 +15,7 @@ class Manner(nn.Module):
 
 
 class AidedEncoder(nn.Module):
-    def __init__(
-        self, base: nn.Module, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None
-    ) -> None:
+    def __init__(self, base: Encoder, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None) -> None:
         super().__init__()
         self.base, self.manner, self.fusion = base, manner, fusion
         self.ratio = ratio

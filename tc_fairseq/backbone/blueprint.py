@@ -64,7 +64,9 @@ class Blueprint:
         if self.task == COMPRESSION and manner:
             return ItcCompressor(AidedEncoder(base, config.compression_ratio, manner), self.source)
 
-        fusion = manner and Fusion(config.fusion, config.stack("encoder"), feed_forward=not config.no_fusion_ffn)
+        fusion = (
+            Fusion(config.fusion, config.stack("encoder"), feed_forward=not config.no_fusion_ffn) if manner else None
+        )
         gated_layers = 1 if config.fuse_top_layer_only else config.decoder_layers
         decoder = Decoder(
             config.stack("decoder"),

@@ -1,4 +1,4 @@
-"""Everything that shapes a network. The fields are the flags of fairseq-train, under stock names where stock has one."""
+"""Everything that shapes a network. The fields are flags of fairseq-train, under stock's names where it has them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -18,7 +18,7 @@ CHOICES = {
 }
 
 
-def option(default: Any, help: str) -> Any:  # noqa: A002
+def option(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 

@@ -29,7 +29,7 @@ class EtcJoint(Manner):
         dim = decoder.stack.config.dim
         self.to_host = nn.Linear(dim, host_dim) if dim != host_dim else nn.Identity()
 
-        trained = {
+        trained: dict[str, list[nn.Module]] = {
             "self_attention": [layer.self_attention for layer in decoder.stack.layers],
             "all": [compressor.encoder, decoder.embedding, decoder.stack],  # the choice of words has no gradient
             "none": [],
@@ -60,5 +60,5 @@ class EtcJoint(Manner):
             segment = self.subwords.encode if self.subwords else str.split
             rows = [self.compressor.target_vocabulary.encode(segment(self.host_vocabulary.decode(row))) for row in rows]
         # The host still reads all of a source that is too long for the compressor: only its backbone is shorter.
-        longest = self.compressor.encoder.base.stack.config.max_positions - 1
+        longest = self.compressor.encoder.base.longest_input
         return padded([row[:longest] for row in rows]).to(tokens.device)

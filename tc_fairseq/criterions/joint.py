@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Optional
 
+import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
@@ -22,10 +23,10 @@ from tc_fairseq.models.model import Supervision
 class JointCriterionConfig(FairseqDataclass):
     label_smoothing: float = option(0.0, "share of the probability that is spread over the other words")
     translation_loss_weight: float = option(1.0, "weight of the autoregressive decoder's loss")
-    compression_loss_weight: Optional[float] = option(  # noqa: UP045
+    compression_loss_weight: Optional[float] = option(
         None, "ITC: weight of the text predictor's loss (default: 1 for a compressor, 0 for a translator)"
     )
-    fertility_loss_weight: Optional[float] = option(  # noqa: UP045
+    fertility_loss_weight: Optional[float] = option(
         None, "ITC: weight of the fertility predictor's loss (default: that of the compression loss)"
     )
     sentence_avg: bool = II("optimization.sentence_avg")
@@ -58,7 +59,7 @@ class JointCriterion(FairseqCriterion):
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
         lesson = sample.get("lesson") if self.teaches_compression else None
         losses = model(**sample["net_input"], supervision=Supervision(sample["target"], self.smoothing, lesson))
-        loss = sum(weight * losses[name] for name, weight in self.weights.items() if name in losses)
+        loss = torch.stack([weight * losses[name] for name, weight in self.weights.items() if name in losses]).sum()
         size = sample["nsentences"] if self.sentence_avg else sample["ntokens"]
         log = {name: value.detach() for name, value in losses.items()}
         if lesson:

@@ -39,7 +39,7 @@ class Model:
     def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
         keep_freed_memory()
         self.folder, self.settings = Path(folder), Settings.read(Path(folder))
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = _device(device)
         checkpoint = Checkpoint(folder)
         self.blueprint = checkpoint.blueprint()
         self.network = checkpoint.network().to(self.device)
@@ -59,7 +59,7 @@ class Model:
         batch_size: int | None = None,
         kept_words: bool = False,
     ) -> list[str]:
-        """Compress each line to at most `ratio` of its subwords. With `kept_words`, ITC only selects, and writes none."""
+        """Compress each line to at most `ratio` of its subwords. With `kept_words`, ITC only selects words."""
         return list(self.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words))
 
     def translate(
@@ -183,6 +183,15 @@ class Model:
             batch_tokens=max(size, 128) * TOKENS_PER_LINE,
             parallel=self.device.type == "cpu",
         )
+
+
+def _device(name: str | None) -> torch.device:
+    offered = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if name is None:
+        return torch.device(offered[:2][-1])
+    if name not in offered and f"{name}:0" not in offered:
+        raise UserError(f"this machine has no device {name!r}. Choose from {', '.join(offered)}.")
+    return torch.device(name)
 
 
 def _checked(lines: Iterable[str]) -> Iterable[str]:

@@ -95,4 +95,5 @@ class NetworkModel(BaseFairseqModel):
 
     @property
     def decoder(self) -> StockDecoder:
+        assert isinstance(self.network, Seq2Seq)
         return StockDecoder(self.network.decoder)

@@ -23,7 +23,7 @@ CRITERION = "joint_compression_translation"
 # None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`.
 ModelOptions = make_dataclass(
     "ModelOptions",
-    [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(ModelConfig)],  # noqa: UP045
+    [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(ModelConfig)],
     bases=(FairseqDataclass,),
 )
 ModelOptions.__module__ = __name__  # so that spawned ranks can unpickle their configuration

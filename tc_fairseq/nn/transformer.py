@@ -26,6 +26,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.embedding = embedding
         self.stack = Stack(config, [Layer(config) for _ in range(config.layers)])
+        self.longest_input = config.max_positions - 1
 
     def forward(self, tokens: Tensor) -> Encoding:
         embeddings, mask = self.embedding(tokens), tokens != PAD

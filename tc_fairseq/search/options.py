@@ -37,5 +37,5 @@ class SearchOptions:
 
 
 def margin_for(precision: str) -> float:
-    """int8 is the one switch for the fastest settings, so it also prunes beams. Every other precision searches fully."""
+    """int8 is the one switch for the fastest settings, so it also prunes beams. The others search fully."""
     return FAST_MARGIN if precision == "int8" else math.inf

@@ -43,8 +43,8 @@ class BaseConfig(TranslationConfig):
     )
     compression_ratio: Optional[float] = option(
         None, "a compression's greatest share of its source (default: the model's)"
-    )  # noqa: UP045
-    warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")  # noqa: UP045
+    )
+    warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")
     noise_donors: int = option(Noise.donors, "number of other sentences that added words come from")
     noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
     noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
@@ -54,7 +54,7 @@ class BaseConfig(TranslationConfig):
     shard_id: int = II("dataset.shard_id")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
 
 
 class BaseTask(TranslationTask):

@@ -26,5 +26,5 @@ def _show_error(kind: type[BaseException], error: BaseException, traceback: Trac
 sys.excepthook = _show_error
 allow_fairseq_checkpoints()
 # What fairseq's own use of torch and Hydra would print in every run.
-warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast")
-warnings.filterwarnings("ignore", message=r"\s*The version_base parameter is not specified")
+warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast|'pin_memory' argument is set as true")
+warnings.filterwarnings("ignore", message=r"(?s).*(hydra\.cc/docs|hydra\.experimental|version_base)")

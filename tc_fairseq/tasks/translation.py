@@ -27,8 +27,8 @@ from tc_fairseq.text.words import Marking
 
 @dataclass
 class AidedTranslationConfig(BaseConfig):
-    compressions: Optional[str] = option(None, "folder of the binarised compressions (default: DATA/compressions)")  # noqa: UP045
-    compressor: Optional[str] = option(  # noqa: UP045
+    compressions: Optional[str] = option(None, "folder of the binarised compressions (default: DATA/compressions)")
+    compressor: Optional[str] = option(
         None, "model folder of a compressor: the one that ETC Joint starts from, or one to compress with while decoding"
     )
 
