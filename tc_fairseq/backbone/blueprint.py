@@ -20,6 +20,7 @@ from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.vocabulary import Vocabulary
 
 COMPRESSION, TRANSLATION = "compression", "compression_aided_translation"
+CRITERION = "joint_compression_translation"
 
 Network = Seq2Seq | ItcCompressor
 

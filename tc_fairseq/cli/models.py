@@ -24,7 +24,10 @@ BatchSize = Annotated[
     int | None, typer.Option(min=1, help="Lines a batch; 1 answers each line at once. [default: 128; on a GPU 512]")
 ]
 Precision = Annotated[
-    str, typer.Option(help="float32 (exact), bfloat16, float16 (GPU), or int8 (CPU: fastest, and prunes beams).")
+    str,
+    typer.Option(
+        help="float32 (exact; the same as auto), bfloat16, float16 (GPU), or int8 (CPU: fastest, and prunes beams)."
+    ),
 ]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, ... [default: a GPU if there is one]")]
 
@@ -50,7 +53,7 @@ def compress(
         return
     loaded = tc_fairseq.load(model, precision=precision, device=device)
     results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
-    write_lines(output, reported(results, "compressed", loaded.describe()))
+    write_lines(output, reported(results, "compressed", loaded.description))
 
 
 def translate(
@@ -75,7 +78,7 @@ def translate(
             )
     loaded = tc_fairseq.load(model, precision=precision, device=device)
     results = loaded.translate_stream(lines, compressions=given, beam=beam, batch_size=batch_size)
-    write_lines(output, reported(results, "translated", loaded.describe()))
+    write_lines(output, reported(results, "translated", loaded.description))
 
 
 def export(

@@ -13,7 +13,7 @@ from omegaconf import II
 from torch import Tensor
 
 from tc_fairseq.backbone.batches import is_text
-from tc_fairseq.backbone.blueprint import COMPRESSION
+from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION
 from tc_fairseq.backbone.config import option
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Supervision
@@ -32,7 +32,7 @@ class JointCriterionConfig(FairseqDataclass):
     sentence_avg: bool = II("optimization.sentence_avg")
 
 
-@register_criterion("joint_compression_translation", dataclass=JointCriterionConfig)
+@register_criterion(CRITERION, dataclass=JointCriterionConfig)
 class JointCriterion(FairseqCriterion):
     def __init__(self, cfg: JointCriterionConfig, task: Any) -> None:
         super().__init__(task)

@@ -3,13 +3,14 @@
 import pickle
 from argparse import Namespace
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from tc_fairseq.backbone.blueprint import TRANSLATION, Blueprint, Network
+from tc_fairseq.backbone.blueprint import CRITERION, TRANSLATION, Blueprint, Network
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.stock import from_stock, stock_config
 from tc_fairseq.text.vocabulary import Vocabulary
@@ -28,6 +29,20 @@ def allow_fairseq_checkpoints() -> None:
 
 def task_state(blueprint: Blueprint) -> dict[str, Any]:
     return {"format": FORMAT, "blueprint": blueprint.to_state()}
+
+
+def portable_checkpoint(
+    blueprint: Blueprint, network: Network, options: Mapping[str, str], *, updates: int
+) -> dict[str, Any]:
+    """A checkpoint without the optimiser or the paths of its training. fairseq gives its defaults to all it lacks."""
+    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": updates}
+    return {
+        "args": Namespace(task=blueprint.task, criterion=CRITERION, data=".", **options, **asdict(blueprint.config)),
+        "model": network.state_dict(prefix=PREFIX),
+        "task_state": task_state(blueprint),
+        "optimizer_history": [history],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
 
 
 def saved_blueprint(state: Mapping[str, Any], name: object) -> Blueprint | None:

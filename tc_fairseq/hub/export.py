@@ -5,16 +5,15 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from tc_fairseq.backbone.architectures import ARCHITECTURES
 from tc_fairseq.backbone.blueprint import COMPRESSION, Blueprint, Network
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import PREFIX, WEIGHTS_FILE, Checkpoint, options_of, task_state
+from tc_fairseq.hub.checkpoint import WEIGHTS_FILE, Checkpoint, options_of, portable_checkpoint
 from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, SETTINGS_FILE, Settings
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.length import check_ratio
@@ -56,12 +55,13 @@ def export(
 
     with _replacing(folder) as draft:
         network = _average(newest, checkpoints[:-1], blueprint)
-        architecture = newest.options.get("_name", "")
+        architecture = newest.options.get("arch") or newest.options.get("_name", "")
         if architecture not in ARCHITECTURES:  # a stock one
             architecture = "etc_compressor" if blueprint.task == COMPRESSION else "transformer_plain"
-        torch.save(
-            _checkpoint(newest, blueprint, network, architecture, (source_lang, target_lang)), draft / WEIGHTS_FILE
-        )
+        options = {"arch": architecture, "source_lang": source_lang, "target_lang": target_lang}
+        if segmenter:
+            options |= segmenter.fairseq_options()
+        torch.save(portable_checkpoint(blueprint, network, options, updates=newest.updates), draft / WEIGHTS_FILE)
         blueprint.source.write(draft / f"dict.{source_lang}.txt")
         blueprint.target.write(draft / f"dict.{target_lang}.txt")
         if segmenter:
@@ -148,22 +148,6 @@ def _average(newest: Checkpoint, others: Sequence[Path], blueprint: Blueprint) -
             sums[name] += tensor
     network.load_state_dict({name: total / (len(others) + 1) for name, total in sums.items()})
     return network
-
-
-def _checkpoint(
-    newest: Checkpoint, blueprint: Blueprint, network: Network, architecture: str, languages: tuple[str, str]
-) -> dict[str, Any]:
-    """A checkpoint that fairseq's commands read too, without the optimiser or the paths of its training."""
-    task = {"_name": blueprint.task, "data": ".", "source_lang": languages[0], "target_lang": languages[1]}
-    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": newest.updates}
-    return {
-        "args": None,
-        "cfg": {"model": {"_name": architecture, **asdict(blueprint.config)}, "task": task},
-        "model": network.state_dict(prefix=PREFIX),
-        "task_state": task_state(blueprint),
-        "optimizer_history": [history],
-        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
-    }
 
 
 @contextmanager

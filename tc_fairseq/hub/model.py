@@ -1,7 +1,7 @@
 """A model folder in use, on plain text: the Python API, and what the commands run."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import compress, tee, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, Settings
 from tc_fairseq.hub.streaming import in_batches
 from tc_fairseq.nn.allocator import keep_freed_memory
 from tc_fairseq.nn.precision import freeze_for_decoding
-from tc_fairseq.search.options import SearchOptions, margin_for
+from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_for
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
 
@@ -45,7 +45,16 @@ class Model:
         self.network = checkpoint.network().to(self.device)
         self.network.encoder.ratio = check_ratio(self.settings.ratio)
         self.precision = freeze_for_decoding(self.network, precision)
+        self.description = f"{self.device}, {describe_decoding(self.precision)}"
         self.subwords = self.settings.read_subwords(self.folder)
+        self.search = SearchOptions(
+            beam=self.settings.beam,
+            length_penalty=self.settings.length_penalty,
+            alpha=self.settings.length_penalty,
+            max_length_a=2.0,
+            max_length_b=50,
+            margin=margin_for(self.precision),
+        )
         self.compressor = None
         if (self.folder / COMPRESSOR_FOLDER).exists():
             self.compressor = Model(self.folder / COMPRESSOR_FOLDER, precision=precision, device=device)
@@ -85,7 +94,7 @@ class Model:
         """`compress`, lazily and in bounded memory."""
         self._require(COMPRESSION)
         network, share = self.network, check_ratio(self.settings.ratio if ratio is None else ratio)
-        options = self._options(beam, alpha=self.settings.length_penalty)
+        options = self._search(beam)
         if kept_words and not isinstance(network, ItcCompressor):
             raise UserError(f"{self.folder} writes its compressions: only an itc_compressor has kept words.")
 
@@ -114,7 +123,7 @@ class Model:
         self._require(TRANSLATION)
         network = self.network
         assert isinstance(network, Seq2Seq)
-        options = self._options(beam, length_penalty=self.settings.length_penalty, max_length_a=2.0, max_length_b=50)
+        options = self._search(beam)
 
         def work(batch: list[_Line]) -> list[str]:
             given = [line.compression for line in batch if line.compression is not None]
@@ -139,21 +148,13 @@ class Model:
         """The subwords that the model reads a line as."""
         return self.subwords.encode(line) if self.subwords else clean(line).split()
 
-    def describe(self) -> str:
-        """The settings, beyond those of the folder, that the output depends on."""
-        margin = margin_for(self.precision)
-        return f"{self.precision} on {self.device}" + (
-            f", beams pruned at {margin:g} nats" if margin < math.inf else ""
-        )
-
     def _require(self, task: str) -> None:
         if self.settings.task != task:
             kind, verb = ("compressor", "compress") if task == TRANSLATION else ("translator", "translate")
             raise UserError(f"{self.folder} is a {kind}. Use it with `{verb}`, or name another model.")
 
-    def _options(self, beam: int | None, **options: float) -> SearchOptions:
-        beam = self.settings.beam if beam is None else beam
-        return SearchOptions(beam=beam, margin=margin_for(self.precision), **options)  # type: ignore[arg-type]
+    def _search(self, beam: int | None) -> SearchOptions:
+        return self.search if beam is None else replace(self.search, beam=beam)
 
     def _read(self, lines: Iterable[str], name: str = "line") -> Iterator[_Line]:
         longest = self.blueprint.config.max_source_positions - 1

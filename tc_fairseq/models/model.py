@@ -15,6 +15,7 @@ from tc_fairseq.hub.checkpoint import PREFIX, weights_for
 from tc_fairseq.models.stock_interface import StockDecoder, StockEncoder
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
+from tc_fairseq.search.options import describe_decoding
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class NetworkModel(BaseFairseqModel):
     def __init__(self, blueprint: Blueprint, precision: str = "auto") -> None:
         super().__init__()
         self.blueprint, self.network, self.precision = blueprint, blueprint.build(), precision
-        self.frozen = False
+        self.for_inference = self.frozen = False
 
     def forward(
         self,
@@ -77,10 +78,14 @@ class NetworkModel(BaseFairseqModel):
     def prepare_for_inference_(self, cfg: Any) -> None:
         if cfg.generation.retain_dropout:
             raise UserError("tc_fairseq decodes without dropout. Leave out --retain-dropout.")
-        if not self.frozen:
-            self.precision, self.frozen = freeze_for_decoding(self.network, self.precision), True
-            logger.info("decoding in %s", self.precision)
+        self.for_inference = True
         self.eval()
+
+    def freeze(self) -> None:
+        """Take the decoding precision, as late as possible: until then the model may move to another device."""
+        if self.for_inference and not self.frozen:
+            self.precision, self.frozen = freeze_for_decoding(self.network, self.precision), True
+            logger.info("decoding in %s", describe_decoding(self.precision))
 
     def max_positions(self) -> tuple[int, int]:
         return self.blueprint.config.max_source_positions, self.blueprint.config.max_target_positions

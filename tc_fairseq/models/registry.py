@@ -13,12 +13,10 @@ from fairseq.models import register_model, register_model_architecture
 from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
 from tc_fairseq.backbone.architectures import ARCHITECTURES
-from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION
+from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION, TRANSLATION
 from tc_fairseq.backbone.config import ModelConfig
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
-
-CRITERION = "joint_compression_translation"
 
 # None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`.
 ModelOptions = make_dataclass(

@@ -68,7 +68,7 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
     network.eval().requires_grad_(False)
     weight = next(network.parameters())
     if precision == "auto":
-        precision = "float32" if weight.is_cpu else "float16"
+        precision = "float16" if weight.dtype == torch.float16 and not weight.is_cpu else "float32"  # after --fp16
     if precision == ("float16" if weight.is_cpu else "int8"):
         raise UserError(f"--precision {precision} does not run on {weight.device.type}. Leave it out, or use bfloat16.")
     if not weight.is_cpu:

@@ -39,3 +39,9 @@ class SearchOptions:
 def margin_for(precision: str) -> float:
     """int8 is the one switch for the fastest settings, so it also prunes beams. The others search fully."""
     return FAST_MARGIN if precision == "int8" else math.inf
+
+
+def describe_decoding(precision: str) -> str:
+    """For the log of a run: all that makes its output differ from an exact search's."""
+    margin = margin_for(precision)
+    return precision if margin == math.inf else f"{precision}, beams pruned at {margin:g} nats"

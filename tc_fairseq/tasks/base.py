@@ -27,6 +27,7 @@ from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.models.registry import fill_in
 from tc_fairseq.nn.allocator import keep_freed_memory
 from tc_fairseq.nn.precision import check_precision
+from tc_fairseq.tasks.generator import Generator
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.noise import Noise
 from tc_fairseq.text.vocabulary import Vocabulary
@@ -39,7 +40,7 @@ class BaseConfig(TranslationConfig):
     precision: str = option(
         "auto",
         "auto, float32, bfloat16; for decoding also float16 (GPU) and int8 (CPU). auto trains in bfloat16 where the "
-        "hardware has it, and decodes in float32 on a CPU and in float16 on a GPU",
+        "hardware has it, and decodes in float32",
     )
     compression_ratio: Optional[float] = option(
         None, "a compression's greatest share of its source (default: the model's)"
@@ -160,6 +161,15 @@ class BaseTask(TranslationTask):
     def pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
         TranslationTask.load_dataset(self, split, epoch, combine)
         return self.datasets.pop(split)
+
+    def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
+        for model in models:
+            model.freeze()
+        return self.own_generator(models, args) or super().build_generator(models, args, *more, **kwargs)
+
+    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
+        """Our search, unless `args` ask for something that only fairseq's has."""
+        raise NotImplementedError
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Corpus:
         return Corpus(super().build_dataset_for_inference(*args, **kwargs))

@@ -79,7 +79,7 @@ class CompressionTask(BaseTask):
             lessons = PairedLessons(pairs.src, pairs.tgt, self.source) if self.teaches_compression else None
             self.datasets[split] = Corpus(pairs, lessons=lessons)
 
-    def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
+    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
         networks: list[Any] = [model.network for model in models]
         ratio = self.blueprint.config.compression_ratio
         if any(isinstance(network, ItcCompressor) for network in networks):
@@ -89,7 +89,7 @@ class CompressionTask(BaseTask):
         if self.cfg.kept_words:
             raise UserError("only an itc_compressor has kept words. Leave out --kept-words.")
         if needs_stock_generator(args):
-            return super().build_generator(models, args, *more, **kwargs)
+            return None
         if getattr(args, "lenpen", 1) != 1:
             logger.warning("--lenpen is for translation. Eq. 5 normalises a compression's length: see --length-alpha")
         options = search_options(args, models[0].precision, alpha=self.cfg.length_alpha, beta=self.cfg.coverage_beta)

@@ -80,9 +80,9 @@ class AidedTranslationTask(BaseTask):
             lessons = PairedLessons(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
         self.datasets[split] = Corpus(pairs, compressions=stream if as_input else None, lessons=lessons)
 
-    def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
+    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
         if needs_stock_generator(args):
-            return super().build_generator(models, args, *more, **kwargs)
+            return None
         networks: list[Any] = [model.network for model in models]
         options = search_options(args, models[0].precision)
         return Generator(

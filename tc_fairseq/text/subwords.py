@@ -21,10 +21,10 @@ class Subwords:
     def __init__(self, model: bytes) -> None:
         self.model = model
         if model.startswith(b"\n"):  # the protobuf tag of a sentencepiece model's first piece
-            self.marking, self.filename = Marking.SENTENCEPIECE, "sentencepiece.model"
+            self.marking, self.filename = Marking.SENTENCEPIECE, "sentencepiece.bpe.model"
             self._encode = _sentencepiece_encoder(model)
         else:
-            self.marking, self.filename = Marking.SUBWORD_NMT, "bpe.codes"
+            self.marking, self.filename = Marking.SUBWORD_NMT, "bpecodes"
             self._encode = _subword_nmt_encoder(model)
 
     @classmethod
@@ -39,6 +39,12 @@ class Subwords:
     def encode(self, line: str) -> list[str]:
         """Cut a line into pieces. Characters that the model has never seen stay as text. Thread-safe."""
         return self._encode(clean(line))
+
+    def fairseq_options(self) -> dict[str, str]:
+        """The options that make fairseq segment with this model, which its `from_pretrained` finds by `filename`."""
+        if self.marking is Marking.SENTENCEPIECE:
+            return {"bpe": "sentencepiece", "sentencepiece_model": self.filename}
+        return {"bpe": "subword_nmt", "bpe_codes": self.filename}
 
     def __reduce__(self) -> tuple[type["Subwords"], tuple[bytes]]:
         return type(self), (self.model,)

@@ -146,3 +146,28 @@ def test_a_dictionary_in_another_order_is_refused(work, tmp_path):
     (tmp_path / "dict.de.txt").write_text("\n".join(reversed(work.lines("translation/dict.de.txt"))) + "\n")
     with pytest.raises(UserError, match="the same size, other symbols or order"):
         generate(tmp_path, work.checkpoint("plain"))
+
+
+@pytest.mark.parametrize("system", ["plain", "compressor"])
+def test_from_pretrained_opens_a_model_folder(work, system):
+    from fairseq.models import BaseFairseqModel
+
+    hub, lines = BaseFairseqModel.from_pretrained(str(work.model(system))), work.lines("test.en")
+    command = "translate" if system == "plain" else "compress"
+    assert hub.translate(lines, max_len_a=2, max_len_b=50) == tc(command, work.model(system), stdin="\n".join(lines))
+
+
+def test_validate_gives_the_loss_of_training(work, tmp_path):
+    log = train(work / "translation", "transformer_bbf_small", tmp_path)
+    options = [
+        "--task",
+        TRANSLATION,
+        "--path",
+        tmp_path / "checkpoint_last.pt",
+        "--max-tokens",
+        256,
+        "--num-workers",
+        0,
+    ]
+    output = fairseq("validate", work / "translation", *options)
+    assert f"| loss {next(record['valid_loss'] for record in log if 'valid_loss' in record)} |" in output

@@ -44,7 +44,9 @@ def test_a_model_survives_pickling(subwords):
     assert (copy.model, copy.encode("lowering")) == (subwords.model, subwords.encode("lowering"))
 
 
-@pytest.mark.parametrize(("kind", "filename"), [("sentencepiece", "sentencepiece.model"), ("subword-nmt", "bpe.codes")])
+@pytest.mark.parametrize(
+    ("kind", "filename"), [("sentencepiece", "sentencepiece.bpe.model"), ("subword-nmt", "bpecodes")]
+)
 def test_learning_is_quiet_and_repeatable(tmp_path, capfd, kind, filename):
     first, second = learned(tmp_path, kind), learned(tmp_path, kind)
     assert first.model == second.model

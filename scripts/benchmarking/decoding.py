@@ -1,0 +1,115 @@
+"""Decoding speed, memory and quality, at beam 5."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchmarking.engines import Job
+from benchmarking.measuring import isolated, print_table
+from tc_fairseq.text.lines import read_lines
+
+Row = tuple[str, Job, dict[str, Any]]  # engine, job, options
+LENGTH = 28
+
+
+def _peers(job: Job) -> dict[str, Row]:
+    return {
+        "stock fairseq": ("stock", job, {}),
+        "CTranslate2 float32": ("ctranslate2", job, {"precision": "float32"}),
+        "CTranslate2 int8": ("ctranslate2", job, {"precision": "int8"}),
+    }
+
+
+def _ours(name: str, job: Job, precisions: str, **options: Any) -> dict[str, Row]:
+    return {f"{name} {p}": ("ours", job, {"precision": p, **options}) for p in precisions.split()}
+
+
+def base(work: Path, scratch: Path) -> None:
+    isolated("benchmarking.fixtures.make_peers", scratch / "transformer_plain", scratch / "base")
+    lines = list(read_lines(scratch / "test.en"))
+    for size, count in ((32, 64), (1, 3)):
+        job = Job(scratch / "transformer_plain", scratch / "base", lines[:count], (size,), LENGTH)
+        compressions = [" ".join(line.split()[: LENGTH * 6 // 10]) for line in job.lines]
+        rows = {
+            **_peers(job),
+            **_ours("`plain`", job, "float32 bfloat16 int8"),
+            **_ours("`bbf`", replace(job, folder=scratch / "transformer_bbf", compressions=compressions), "int8"),
+            **_ours("`itc`", replace(job, folder=scratch / "itc_transformer"), "int8"),
+        }
+        _compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", count * LENGTH)
+
+
+def small(work: Path, scratch: Path) -> None:
+    from tc_fairseq.metrics.bleu import bleu
+
+    isolated("benchmarking.fixtures.make_peers", work / "models/plain", scratch / "small")
+    lines, references = (list(read_lines(work / f"text/translation/test.{side}")) for side in ("en", "de"))
+    job = Job(work / "models/plain", scratch / "small", lines, (32, 64, 128, 256))
+    default = replace(job, batch_sizes=(None,))
+    _, compressions = isolated(
+        "benchmarking.engines.ours", replace(default, folder=work / "models/compressor"), "float32"
+    ).result
+    bbf = replace(default, folder=work / "models/bbf")
+    rows = {
+        **_peers(job),
+        "stock fairseq": ("stock", replace(job, batch_sizes=(64,)), {}),
+        **_ours("`plain`", default, "float32 bfloat16 int8"),
+        **_ours("`plain`, not pruned,", default, "int8", prune=False),
+        **_ours("`bbf`", replace(bbf, compressions=compressions), "float32 int8"),
+        **_ours("`bbf` with its compressor,", bbf, "int8"),
+        **_ours("`itc`", replace(default, folder=work / "models/itc"), "float32 int8"),
+    }
+    _compare(
+        "Decoding, Multi30k test 2016", rows, "Sentences/s", len(lines), ("BLEU", lambda h: bleu(h, references)[0])
+    )
+
+    one = replace(job, lines=lines[:100], batch_sizes=(1,))
+    _compare(
+        "Decoding, Multi30k, batch 1", {**_peers(one), **_ours("`plain`", one, "float32 int8")}, "Sentences/s", 100
+    )
+
+
+def compressors(work: Path, scratch: Path) -> None:
+    from tc_fairseq.metrics.rouge import rouge_per_line
+
+    lines, references = (list(read_lines(work / f"text/compression/test.{side}")) for side in ("src", "tgt"))
+    etc = Job(work / "models/compressor", scratch, lines, (None,))
+    itc = replace(etc, folder=work / "models/itc_compressor")
+    rows = {
+        **_ours("`etc_compressor`", etc, "float32 int8"),
+        **_ours("`itc_compressor`", itc, "float32 int8"),
+        **_ours("`itc_compressor --kept-words`", itc, "float32 int8", kept_words=True),
+    }
+    quality = "ROUGE-1", lambda h: sum(rouge_per_line(h, references)["rouge1"]) / len(h)
+    _compare("Compressing Google's test set", rows, "Sentences/s", len(lines), quality)
+
+
+def _compare(
+    title: str,
+    rows: dict[str, Row],
+    unit: str,
+    amount: int,
+    quality: tuple[str, Callable[[list[str]], float]] | None = None,
+) -> None:
+    """Ratios are against the first row, and against CTranslate2 int8 where it runs."""
+    runs = {
+        name: isolated(f"benchmarking.engines.{engine}", job, **options)
+        for name, (engine, job, options) in rows.items()
+    }
+    first = next(iter(rows))
+    yardsticks = [name for name in (first, "CTranslate2 int8") if name in rows]
+
+    def cells(name: str) -> Iterator[str]:
+        seconds, output = runs[name].result
+        yield from (name, f"{amount / seconds:,.0f}")
+        yield from (f"{runs[other].result[0] / seconds:.2f}x" for other in yardsticks)
+        yield f"{runs[name].megabytes:,.0f}"
+        if quality:
+            same = sum(a == b for a, b in zip(output, runs[first].result[1], strict=True))
+            yield from (f"{quality[1](output):.2f}", f"{same / len(output):.1%}")
+
+    header = ["System", unit, *(f"Against {name}" for name in yardsticks), "Peak MB"]
+    print_table(
+        title, header + ([quality[0], "Lines as in row 1"] if quality else []), (list(cells(name)) for name in rows)
+    )

@@ -1,0 +1,115 @@
+"""The three decoders, each from plain lines to plain lines. Each returns its seconds for one pass, and its output."""
+
+import math
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tc_fairseq.text.subwords import Subwords
+from tc_fairseq.text.words import Marking
+
+BEAM, LENGTH_PENALTY = 5, 0.6
+Timed = tuple[float, list[str]]
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path  # our model
+    peers: Path  # the same weights for the others
+    lines: list[str]
+    batch_sizes: tuple[Any, ...]  # the fastest counts; None is our default
+    length: int | None = None  # forced, for random weights
+    compressions: list[str] | None = None
+
+    def text_tools(self) -> tuple[Callable[[str], list[str]], Callable[[list[str]], str]]:
+        if self.length:
+            return str.split, " ".join
+        return Subwords.read(self.folder / "sentencepiece.bpe.model").encode, Marking.SENTENCEPIECE.join
+
+
+def _fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
+    """Choose a setting by one pass of each, which also warms it up. Then take the median of fresh passes."""
+
+    def once(run: Callable[[], list[str]]) -> Timed:
+        start = time.perf_counter()
+        output = run()
+        return time.perf_counter() - start, output
+
+    best = min(runs, key=lambda run: once(run)[0])
+    timed = [once(best) for _ in range(passes)]
+    return statistics.median(seconds for seconds, _ in timed), timed[0][1]
+
+
+def ours(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Timed:
+    import tc_fairseq
+
+    model = tc_fairseq.load(job.folder, precision=precision)
+    if job.length:
+        model.search = replace(model.search, min_length=job.length, max_length_a=0, max_length_b=job.length)
+    if job.length or not prune:  # on random weights, pruning would show nothing
+        model.search = replace(model.search, margin=math.inf)
+    if job.compressions:
+        options["compressions"] = job.compressions
+    run = model.compress if model.settings.task == "compression" else model.translate
+    return _fastest([partial(run, job.lines, batch_size=size, **options) for size in job.batch_sizes])
+
+
+def ctranslate2(job: Job, precision: str) -> Timed:
+    """With every core on one batch, and with a batch for each core."""
+    sys.modules["torch"] = None  # type: ignore[assignment]  # its converters would load torch into this row's memory
+    from ctranslate2 import Translator
+
+    split, join = job.text_tools()
+    lengths = {"min_decoding_length": job.length, "max_decoding_length": job.length} if job.length else {}
+    cores = len(os.sched_getaffinity(0))
+
+    def run(translator: Any, size: int) -> list[str]:
+        pieces = list(map(split, job.lines))
+        found = translator.translate_batch(
+            pieces, max_batch_size=size, beam_size=BEAM, length_penalty=LENGTH_PENALTY, **lengths
+        )
+        return [join(result.hypotheses[0]) for result in found]
+
+    def with_workers(workers: int) -> Timed:
+        path = str(job.peers / "ctranslate2")
+        translator = Translator(path, compute_type=precision, inter_threads=workers, intra_threads=cores // workers)
+        return _fastest([partial(run, translator, size) for size in job.batch_sizes])
+
+    return min(map(with_workers, [1] if job.batch_sizes == (1,) else {1, cores}))  # a batch of 1 measures latency
+
+
+def stock(job: Job) -> Timed:
+    """The generator and the model as fairseq-generate prepares them, on batches sorted by length."""
+    from argparse import Namespace
+
+    import torch
+    from fairseq import tasks
+    from fairseq.data.data_utils import collate_tokens
+
+    with torch.serialization.safe_globals([Namespace]):
+        saved = torch.load(job.peers / "stock.pt", weights_only=True)
+    task = tasks.setup_task(saved["args"])
+    model = task.build_model(saved["args"])
+    model.load_state_dict(saved.pop("model"))
+    model.prepare_for_inference_(Namespace(generation=Namespace(beam=BEAM)))
+    lengths = {"min_len": job.length, "max_len_b": job.length} if job.length else {}
+    generator = task.build_generator([model], Namespace(beam=BEAM, lenpen=LENGTH_PENALTY, **lengths))
+    dictionary, (split, join) = task.source_dictionary, job.text_tools()
+
+    def run(size: int) -> list[str]:
+        rows = [dictionary.encode_line(" ".join(split(line)), add_if_not_exist=False).long() for line in job.lines]
+        order, output = sorted(range(len(rows)), key=lambda index: len(rows[index])), [""] * len(rows)
+        for batch in (order[start : start + size] for start in range(0, len(order), size)):
+            tokens = collate_tokens([rows[index] for index in batch], dictionary.pad(), left_pad=True)
+            sample = {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != dictionary.pad()).sum(1)}}
+            for index, best in zip(batch, task.inference_step(generator, [model], sample), strict=True):
+                output[index] = join(dictionary.string(best[0]["tokens"]).split())
+        return output
+
+    return _fastest([partial(run, size) for size in job.batch_sizes], passes=1)

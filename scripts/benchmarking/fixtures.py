@@ -1,0 +1,63 @@
+"""What the benchmark runs on: random base models with random text, and the same weights in the peers' formats."""
+
+import random
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from benchmarking.measuring import command
+from tc_fairseq.backbone.architectures import ARCHITECTURES
+from tc_fairseq.backbone.blueprint import Blueprint
+from tc_fairseq.backbone.config import ModelConfig
+from tc_fairseq.hub.checkpoint import Checkpoint, portable_checkpoint
+from tc_fairseq.hub.export import export
+from tc_fairseq.hub.stock import stock_names
+from tc_fairseq.text.lines import write_lines
+from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
+
+WORDS = [f"w{number}" for number in range(40_000 - len(SPECIAL_SYMBOLS))]
+
+
+def make_base(scratch: Path) -> None:
+    rng, vocabulary = random.Random(1), Vocabulary([*SPECIAL_SYMBOLS, *WORDS])
+    torch.manual_seed(1)
+    for arch in ("transformer_plain", "transformer_bbf", "itc_transformer", "etc_compressor"):
+        task, settings = ARCHITECTURES[arch]
+        blueprint = Blueprint(task, ModelConfig.of({**settings, "share_all_embeddings": True}), vocabulary, vocabulary)
+        options = {"arch": arch, "source_lang": "en", "target_lang": "de"}
+        torch.save(portable_checkpoint(blueprint, blueprint.build(), options, updates=0), scratch / "new.pt")
+        export([scratch / "new.pt"], scratch / arch)
+
+    def write(name: str, lengths: list[float]) -> None:
+        write_lines(scratch / name, (" ".join(rng.choices(WORDS, k=max(1, round(n)))) for n in lengths))
+
+    # About the lengths of WMT14's subwords. The corpus is large enough for batches with little padding.
+    lengths = [min(100, rng.lognormvariate(3.2, 0.5)) for _ in range(60_000)]
+    write("train.en", lengths)
+    write("train.de", [length * rng.uniform(0.9, 1.2) for length in lengths])
+    write("compressions", [0.6 * length for length in lengths])
+    write("test.en", [28] * 128)
+    dictionary = ["--srcdict", scratch / "transformer_plain/dict.en.txt", "--destdir"]
+    pair = ["-s", "en", "-t", "de", "--joined-dictionary", "--trainpref", scratch / "train"]
+    command("fairseq-preprocess", *pair, *dictionary, scratch / "bin")
+    stream = ["--only-source", "--trainpref", scratch / "compressions"]
+    command("fairseq-preprocess", *stream, *dictionary, scratch / "bin/compressions")
+
+
+def make_peers(folder: Path, peers: Path) -> None:
+    """Write a plain model of ours as `stock.pt`, and have CTranslate2's own converter read that."""
+    from ctranslate2.converters import FairseqConverter
+    from fairseq import tasks
+
+    checkpoint = Checkpoint(folder)
+    args = Namespace(arch="transformer", task="translation", data=str(folder), source_lang="en", target_lang="de")
+    vars(args).update(asdict(checkpoint.blueprint().config))
+    weights = tasks.setup_task(args).build_model(args).state_dict()
+    for name, tensor in checkpoint.network().state_dict().items():
+        parts = stock_names(name)
+        weights.update(zip(parts, tensor.chunk(len(parts)), strict=True))
+    peers.mkdir()
+    torch.save({"args": args, "model": weights}, peers / "stock.pt")
+    FairseqConverter(str(peers / "stock.pt"), str(folder)).convert(str(peers / "ctranslate2"))
