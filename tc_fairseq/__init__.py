@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def load(folder: str | Path, *, precision: str = "auto", device: str | None = None) -> "Model":
-    """Open a model folder, to `compress` or `translate` with it. The device is a GPU if there is one."""
+    """Open a model folder, to `compress` or `translate` with it. By default it runs on every GPU, if any."""
     from tc_fairseq.hub.model import Model
 
     return Model(folder, precision=precision, device=device)

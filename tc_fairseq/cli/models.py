@@ -29,7 +29,9 @@ Precision = Annotated[
         help="float32 (exact; the same as auto), bfloat16, float16 (GPU), or int8 (CPU: fastest, and prunes beams)."
     ),
 ]
-Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, ... [default: a GPU if there is one]")]
+Device = Annotated[
+    str | None, typer.Option(help="cpu, cuda:1, or a list such as cuda:0,cuda:1. [default: every GPU, else cpu]")
+]
 
 
 def compress(

@@ -1,24 +1,23 @@
 """A model folder in use, on plain text: the Python API, and what the commands run."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import compress, tee, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
+from torch import Tensor
 
 from tc_fairseq.backbone import generation
 from tc_fairseq.backbone.batches import padded
-from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION
-from tc_fairseq.backbone.itc_compressor import ItcCompressor
+from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Network
 from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.checkpoint import Checkpoint
 from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, Settings
+from tc_fairseq.hub.replicas import Replicas, devices_named
 from tc_fairseq.hub.streaming import in_batches
 from tc_fairseq.nn.allocator import keep_freed_memory
-from tc_fairseq.nn.precision import freeze_for_decoding
 from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_for
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
@@ -33,19 +32,21 @@ class _Line(NamedTuple):
     compression: list[int] | None = None
 
 
+_Work = Callable[[Network, Tensor, list[_Line]], list[str]]  # given a batch, as a padded source and as lines
+
+
 class Model:
     """A compressor or a translator. Every method gives one line for each line that it gets, in order."""
 
     def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
         keep_freed_memory()
         self.folder, self.settings = Path(folder), Settings.read(Path(folder))
-        self.device = _device(device)
-        checkpoint = Checkpoint(folder)
-        self.blueprint = checkpoint.blueprint()
-        self.network = checkpoint.network().to(self.device)
-        self.network.encoder.ratio = check_ratio(self.settings.ratio)
-        self.precision = freeze_for_decoding(self.network, precision)
-        self.description = f"{self.device}, {describe_decoding(self.precision)}"
+        devices, checkpoint = devices_named(device), Checkpoint(folder)
+        self.blueprint, network = checkpoint.blueprint(), checkpoint.network()
+        network.encoder.ratio = check_ratio(self.settings.ratio)
+        self._replicas = Replicas(network, devices, precision)
+        self.precision, self.batch_size = self._replicas.precision, BATCH_SIZE[devices[0].type]
+        self.description = ", ".join([*map(str, devices), describe_decoding(self.precision)])
         self.subwords = self.settings.read_subwords(self.folder)
         self.search = SearchOptions(
             beam=self.settings.beam,
@@ -93,13 +94,12 @@ class Model:
     ) -> Iterator[str]:
         """`compress`, lazily and in bounded memory."""
         self._require(COMPRESSION)
-        network, share = self.network, check_ratio(self.settings.ratio if ratio is None else ratio)
+        share = check_ratio(self.settings.ratio if ratio is None else ratio)
         options = self._search(beam)
-        if kept_words and not isinstance(network, ItcCompressor):
+        if kept_words and self.blueprint.config.manner != "itc":
             raise UserError(f"{self.folder} writes its compressions: only an itc_compressor has kept words.")
 
-        def work(batch: list[_Line]) -> list[str]:
-            source = self._tensor([line.tokens for line in batch])
+        def work(network: Network, source: Tensor, batch: list[_Line]) -> list[str]:
             if isinstance(network, Seq2Seq):
                 found = generation.compress([network], source, share, options)
             elif not kept_words:
@@ -121,14 +121,12 @@ class Model:
     ) -> Iterator[str]:
         """`translate`, lazily and in bounded memory."""
         self._require(TRANSLATION)
-        network = self.network
-        assert isinstance(network, Seq2Seq)
         options = self._search(beam)
 
-        def work(batch: list[_Line]) -> list[str]:
+        def work(network: Network, source: Tensor, batch: list[_Line]) -> list[str]:
+            assert isinstance(network, Seq2Seq)
             given = [line.compression for line in batch if line.compression is not None]
-            source, backbone = self._tensor([line.tokens for line in batch]), self._tensor(given) if given else None
-            found = generation.translate([network], source, options, backbone)
+            found = generation.translate([network], source, options, padded(given).to(source.device) if given else None)
             return [self.blueprint.target.decode(best[0].tokens) for best in found]
 
         if self.blueprint.config.manner != "etc_pipeline" and compressions is not None:
@@ -167,32 +165,23 @@ class Model:
                 )
             yield _Line(pieces, self.blueprint.source.encode(pieces))
 
-    def _tensor(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
-        return padded(rows).to(self.device)
-
-    def _run(
-        self, work: Callable[[list[_Line]], list[str]], lines: Iterable[_Line], batch_size: int | None
-    ) -> Iterator[str]:
-        size = BATCH_SIZE.get(self.device.type, 128) if batch_size is None else batch_size
+    def _run(self, work: _Work, lines: Iterable[_Line], batch_size: int | None) -> Iterator[str]:
+        size = self.batch_size if batch_size is None else batch_size
         if size < 1:
             raise UserError(f"the batch size must be 1 or more, but is {size}.")
+
+        def on_a_replica(batch: list[_Line]) -> list[str]:
+            with self._replicas.borrowed() as (network, device):
+                return work(network, padded([line.tokens for line in batch]).to(device), batch)
+
         return in_batches(
-            torch.inference_mode()(work),
+            on_a_replica,
             lines,
             length=lambda line: len(line.tokens),
             batch_size=size,
-            batch_tokens=max(size, 128) * TOKENS_PER_LINE,
-            parallel=self.device.type == "cpu",
+            batch_tokens=max(size, self.batch_size) * TOKENS_PER_LINE,
+            workers=self._replicas.count,
         )
-
-
-def _device(name: str | None) -> torch.device:
-    offered = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if name is None:
-        return torch.device(offered[:2][-1])
-    if name not in offered and f"{name}:0" not in offered:
-        raise UserError(f"this machine has no device {name!r}. Choose from {', '.join(offered)}.")
-    return torch.device(name)
 
 
 def _checked(lines: Iterable[str]) -> Iterable[str]:

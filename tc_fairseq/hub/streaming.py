@@ -12,7 +12,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WINDOW_BATCHES = 16  # this many batches' worth of lines are sorted by length together
-MOST_WORKERS = 8  # more would queue for the interpreter lock; further cores go to each worker's own threads
 
 
 def in_batches(
@@ -22,9 +21,9 @@ def in_batches(
     length: Callable[[Item], int],
     batch_size: int,
     batch_tokens: int,
-    parallel: bool,
+    workers: int,
 ) -> Iterator[Result]:
-    """One worker a core is faster than all cores on one batch. With `batch_size` 1, each line is answered at once."""
+    """The workers share torch's threads out. With `batch_size` 1, each line is answered at once."""
     items = iter(items)
     if batch_size == 1:
         for item in items:
@@ -32,8 +31,7 @@ def in_batches(
         return
 
     threads = torch.get_num_threads()
-    workers = min(threads, MOST_WORKERS) if parallel else 1
-    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(max(1, threads // workers),))
     windows: deque[list[tuple[list[int], Future[Sequence[Result]]]]] = deque()
     try:
         while window := list(islice(items, batch_size * WINDOW_BATCHES)):

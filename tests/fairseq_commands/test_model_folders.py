@@ -59,6 +59,11 @@ def test_any_lines_in_give_as_many_out_whatever_the_batch_size(work, system):
     check()
 
 
+def test_several_devices_share_the_lines(work):
+    one, two = (tc_fairseq.load(work.model("etc_joint"), device=names) for names in ("cpu", "cpu,cpu"))
+    assert two.translate(work.lines("test.en"), batch_size=3) == one.translate(work.lines("test.en"))
+
+
 def test_kept_words_are_the_sources_own_even_outside_the_dictionary(work):
     model, lines = tc_fairseq.load(work.model("itc_compressor")), ["Zürich", "日本", "old cat, “red” fox 🦊"]
     for line, kept in zip(lines, model.compress(lines, kept_words=True), strict=True):

@@ -9,7 +9,7 @@ from tc_fairseq.hub.streaming import WINDOW_BATCHES, in_batches
 
 
 def run(work, items, batch_size, batch_tokens=20):
-    return in_batches(work, items, length=len, batch_size=batch_size, batch_tokens=batch_tokens, parallel=True)
+    return in_batches(work, items, length=len, batch_size=batch_size, batch_tokens=batch_tokens, workers=2)
 
 
 @given(st.lists(st.text(max_size=30), max_size=150), st.integers(1, 5))

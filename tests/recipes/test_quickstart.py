@@ -1,0 +1,27 @@
+"""The README's first command, for real."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_the_quickstart_learns_its_grammar_and_its_models_serve_the_python_example(tmp_path, monkeypatch):
+    work = tmp_path / "runs/quickstart"
+    command = ["bash", ROOT / "examples/quickstart/run.sh", "--work", work]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "synthetic" in result.stdout
+
+    scores = json.loads((work / "results.json").read_text())
+    for system in ("compressor", "itc_compressor"):
+        assert scores[system]["rouge1"] > 90 > 60 > scores[system]["lead_rouge1"]
+    for system in ("plain", "bbf", "itc"):
+        assert scores[system]["bleu"] > 80
+
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/model-folders.md").read_text(), re.DOTALL)[0], names)
+    assert names["translator"].translate(["The old dog sees a cat."]) == ["Der alte Hund sieht eine Katze."]
