@@ -10,6 +10,8 @@ from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.memory import Memory
 
+FEW_QUERIES = 8
+
 
 class Reading(NamedTuple):
     """What queries attend over. A memory is projected to this once per sentence."""
@@ -51,13 +53,22 @@ class Attention(nn.Module):
             rows = rows.float()
         return grid.pad(rows).view(grid.batch, grid.time, -1, self.heads, self.head_dim).permute(2, 0, 3, 1, 4)
 
-    def attend(self, queries: Tensor, grid: Grid, reading: Reading, dtype: torch.dtype) -> Tensor:
+    def attend(self, queries: Tensor, grid: Grid, reading: Reading, weights: list[Tensor] | None = None) -> Tensor:
+        """Return the [rows, dim] contexts. Append the [batch, time, keys] mean of the heads to `weights`, if given."""
         keys, values, bias = reading
-        with torch.autocast(queries.device.type, enabled=False):
-            context = F.scaled_dot_product_attention(
-                queries, keys, values, bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0
-            )
-        return self.output(grid.pack(context.transpose(1, 2).flatten(2)).to(dtype))
+        if queries.is_cpu and torch.is_autocast_enabled("cpu"):
+            with torch.autocast("cpu", enabled=False):
+                return self.attend(queries, grid, reading, weights)
+
+        if weights is None and (self.training or grid.time > FEW_QUERIES or not queries.is_cpu):
+            dropout = self.dropout if self.training else 0.0
+            context = F.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype), dropout)
+        else:  # that kernel hides its weights, and on a CPU it is the slower way for the few queries of a beam
+            shares = torch.add(bias, queries @ keys.mT, alpha=self.head_dim**-0.5).softmax(-1)
+            context = shares.to(values.dtype) @ values
+            if weights is not None:
+                weights.append(shares.mean(1))
+        return grid.pack(context.transpose(1, 2).flatten(2))
 
 
 class SelfAttention(Attention):
@@ -67,14 +78,13 @@ class SelfAttention(Attention):
 
     def forward(self, x: Tensor, grid: Grid, bias: Tensor, past: Tensor | None = None) -> Tensor:
         """`past` is [2, batch, heads, slots, head_dim]: cached keys and values, whose last slots this call fills."""
-        projected = self.query_key_value(x)
-        heads = self.split(projected, grid)
+        heads = self.split(self.query_key_value(x), grid)
         if past is None:
             queries, keys, values = heads.unbind()
         else:
             past[:, :, :, -grid.time :] = heads[1:]
             queries, (keys, values) = heads[0], past.unbind()
-        return self.attend(queries, grid, Reading(keys, values, bias), projected.dtype)
+        return self.output(self.attend(queries, grid, Reading(keys, values, bias)).to(x.dtype))
 
 
 class MemoryAttention(Attention):
@@ -89,10 +99,5 @@ class MemoryAttention(Attention):
         return Reading(keys, values, attention_bias(memory.mask[:, None]))
 
     def forward(self, x: Tensor, grid: Grid, reading: Reading, weights: list[Tensor] | None = None) -> Tensor:
-        """Append the [batch, time, keys] attention weights, averaged over heads, to `weights` if it is given."""
-        projected = self.query(x)
-        queries = self.split(projected, grid).squeeze(0)
-        if weights is not None:
-            scores = queries @ reading.keys.mT * self.head_dim**-0.5 + reading.bias
-            weights.append(scores.softmax(-1, dtype=torch.float32).mean(1))
-        return self.attend(queries, grid, reading, projected.dtype)
+        queries = self.split(self.query(x), grid).squeeze(0)
+        return self.output(self.attend(queries, grid, reading, weights).to(x.dtype))

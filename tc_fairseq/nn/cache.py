@@ -10,10 +10,9 @@ import torch
 from torch import Tensor
 
 from tc_fairseq.nn.attention import Reading
-from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.grid import WORTH_PACKING, Grid
 
-SPARSE = 0.75  # finished sentences are cleared out once the others fill no more than this share of the batch
-FIRST_SLOTS = 96
+SPARE_STEPS = 8  # room is made for an output this much longer than the source, and doubled when it runs out
 
 
 def ranks_within(groups: np.ndarray) -> np.ndarray:
@@ -22,63 +21,76 @@ def ranks_within(groups: np.ndarray) -> np.ndarray:
 
 
 class Cache:
-    """Starts with one empty hypothesis per sentence."""
+    """Starts with one empty hypothesis per sentence. `layout` says where each hypothesis is in the decoder's input."""
 
     def __init__(self, readings: list[list[Reading]], strength: Tensor | None = None) -> None:
-        self.readings = [[Reading(*(part.contiguous() for part in reading)) for reading in layer] for layer in readings]
-        self.strength = None if strength is None or bool((strength == 1).all()) else strength
+        self.readings = [[Reading(*map(_own_copy, reading)) for reading in layer] for layer in readings]
+        self.strength = None if strength is None or bool((strength == 1).all()) else _own_copy(strength)
         keys = readings[0][0].keys
-        batch, heads, _, head_dim = keys.shape
-        self.grid = Grid(batch, 1)
-        self._cells = np.arange(batch)
-        self._past = keys.new_empty(len(readings), 2, batch, heads, FIRST_SLOTS, head_dim)
+        batch, heads, source_length, head_dim = keys.shape
+        self.layout = Grid(batch, 1)
+        self._sentences, self._cells = np.arange(batch), np.arange(batch)  # of each hypothesis
+        self._past = keys.new_empty(len(readings), 2, batch, heads, 1, head_dim)
         self._ancestry = keys.new_empty(batch, 0)  # [cells, used slots], as an attention bias
-        self._steps = 0
+        self._steps, self._expected_steps = 0, source_length + SPARE_STEPS
 
     def advance(self) -> tuple[Grid, Tensor, Tensor, tuple[Tensor, ...]]:
-        """Claim a slot for each cell of the grid. Return the grid, its bias and positions, and each layer's past."""
-        batch, width, _ = self.grid
+        """Claim a slot for each cell. Return the grid to compute on, its bias and positions, and each layer's past."""
+        batch, width, _ = self.layout
         used = self._ancestry.shape[1]
         if used + width > self._past.shape[4]:
-            self._relocate(slice(None), 2 * (used + width))
+            filled = self._past[:, :, :, :, :used]
+            slots = max(2 * (used + width), width * self._expected_steps)
+            self._past = filled.new_empty(*filled.shape[:4], slots, filled.shape[5])
+            self._past[:, :, :, :, :used] = filled
+
         own_slot = self._ancestry.new_full((width, width), -torch.inf).fill_diagonal_(0)
         bias = torch.cat([self._ancestry.view(batch, width, used), own_slot.expand(batch, -1, -1)], dim=2)
         self._ancestry = bias.flatten(0, 1)
-        positions = torch.full((len(self._cells),), self._steps, device=bias.device)
+        packed = len(self._cells) < WORTH_PACKING * batch * width
+        positions = torch.full((len(self._cells) if packed else batch * width,), self._steps, device=bias.device)
         self._steps += 1
-        return self.grid, bias[:, None], positions, self._past[:, :, :, :, : used + width].unbind()
+        grid = self.layout if packed else Grid(batch, width)
+        return grid, bias[:, None], positions, self._past[:, :, :, :, : used + width].unbind()
 
     def reorder(self, parents: np.ndarray) -> None:
         """Continue the hypotheses `parents`, which are grouped by sentence, in order. Any may come twice, or never."""
-        inherited = self._cells[parents]
-        sentences, batch = inherited // self.grid.time, self.grid.batch
-        ranks = ranks_within(sentences)
-        alive = sentences[ranks == 0]
-        if len(alive) <= SPARSE * batch:
-            self._keep(self._tensor(alive))
-            sentences, batch = alive.searchsorted(sentences), len(alive)
+        inherited, self._sentences = self._cells[parents], self._sentences[parents]
+        ranks, rows = ranks_within(self._sentences), inherited // self.layout.time
+        alive = rows[ranks == 0]
+        if len(alive) < self.layout.batch:
+            rows = self._close_gaps(alive)[rows]
 
-        width = int(ranks.max()) + 1
-        self._cells = sentences * width + ranks
-        origins = np.zeros(
-            batch * width, dtype=np.int64
-        )  # an empty cell may inherit any mask: nothing reads its result
+        batch, width = len(alive), int(ranks.max()) + 1
+        self._cells = rows * width + ranks
+        origins = np.zeros(batch * width, dtype=np.int64)  # an empty cell may inherit any mask: nothing reads it
         origins[self._cells] = inherited
         self._ancestry = self._ancestry.index_select(0, self._tensor(origins))
-        self.grid = Grid(batch, width, None if len(parents) == len(origins) else self._tensor(self._cells))
+        self.layout = Grid(batch, width, self._tensor(self._cells))
 
-    def _keep(self, sentences: Tensor) -> None:
-        self.readings = [
-            [Reading(*(part[sentences] for part in reading)) for reading in layer] for layer in self.readings
-        ]
-        self.strength = None if self.strength is None else self.strength[sentences]
-        self._relocate(sentences, self._past.shape[4])
+    def _close_gaps(self, alive: np.ndarray) -> np.ndarray:
+        """Move the last sentences into the rows of finished ones, and shorten the batch. Return each row's new row."""
+        count, new_rows = len(alive), np.arange(self.layout.batch)
+        movers, gaps = alive[alive >= count], np.setdiff1d(new_rows[:count], alive, assume_unique=True)
+        new_rows[movers] = gaps
+        sources, targets = self._tensor(movers), self._tensor(gaps)
 
-    def _relocate(self, sentences: Tensor | slice, slots: int) -> None:
-        used = self._ancestry.shape[1]
-        kept = self._past[:, :, sentences, :, :used]
-        self._past = kept.new_empty(*kept.shape[:4], slots, kept.shape[5])
-        self._past[:, :, :, :, :used] = kept
+        def shortened(tensor: Tensor) -> Tensor:
+            if len(movers):
+                tensor[targets] = tensor.index_select(0, sources)
+            return tensor[:count]
+
+        self.readings = [[Reading(*map(shortened, reading)) for reading in layer] for layer in self.readings]
+        self.strength = None if self.strength is None else shortened(self.strength)
+        filled = self._past[:, :, :, :, : self._ancestry.shape[1]]
+        for mover, gap in zip(movers.tolist(), gaps.tolist(), strict=True):
+            filled[:, :, gap] = filled[:, :, mover]
+        self._past = self._past[:, :, :count]
+        return new_rows
 
     def _tensor(self, indices: np.ndarray) -> Tensor:
         return torch.from_numpy(indices).to(self._past.device)
+
+
+def _own_copy(tensor: Tensor) -> Tensor:
+    return tensor.clone(memory_format=torch.contiguous_format)

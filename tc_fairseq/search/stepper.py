@@ -36,13 +36,14 @@ class DecoderStepper:
         self.device = memories[0].states.device
 
     def step(self, tokens: np.ndarray) -> Step:
-        grid = self.cache.grid
+        grid = self.cache.layout
         weights: list[Tensor] | None = [] if self.attention else None
         laid_out = grid.pad(torch.from_numpy(tokens).to(self.device)[:, None])[..., 0]
         logits = self.decoder.output(grid.pack(self.decoder(laid_out, cache=self.cache, weights=weights)))
         if self.temperature != 1:
             logits /= self.temperature
-        return Step(logits.log_softmax(-1, dtype=torch.float32), grid.pack(weights[0]) if weights else None)
+        logits = logits.float()
+        return Step(torch.log_softmax(logits, -1, out=logits), grid.pack(weights[0]) if weights else None)
 
     def reorder(self, parents: np.ndarray) -> None:
         self.cache.reorder(parents)

@@ -26,7 +26,7 @@ CASES = [(*pair, {}) for pair in ALL] + [("etc_pipeline", "bbf", options) for op
 @pytest.mark.parametrize(("manner", "fusion", "options"), CASES)
 def test_cached_equals_uncached(no_grad, monkeypatch, manner, fusion, options):
     """Hypotheses branch, die and outgrow the cache at random, and sentences drop out."""
-    monkeypatch.setattr(cache, "FIRST_SLOTS", 2)
+    monkeypatch.setattr(cache, "SPARE_STEPS", -9)
     model, rng = toys.network(manner, fusion, **options), np.random.default_rng(1)
     stepper = DecoderStepper(model.decoder, model.encoder(padded(SOURCES), padded(COMPRESSIONS)))
     sentences, prefixes, tokens = list(range(len(SOURCES))), [[]] * len(SOURCES), np.full(len(SOURCES), EOS)
