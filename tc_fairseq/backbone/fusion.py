@@ -24,7 +24,7 @@ class EncoderSideFusion(nn.Module):
 
     def forward(self, source: Memory, backbone: Memory, strength: Tensor) -> Tensor:
         grid = Grid.of(source.mask)
-        found = self.feed_forward(self.attention(grid.pack(source.states), grid, self.attention.read(backbone)))
+        found = self.feed_forward(self.attention(grid.pack(source.states), grid, backbone))
         return source.states + strength[:, None, None] * grid.pad(dropout(found, self.dropout, self.training))
 
 

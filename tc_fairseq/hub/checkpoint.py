@@ -27,8 +27,9 @@ def allow_fairseq_checkpoints() -> None:
     torch.serialization.add_safe_globals([Namespace, np.ndarray, np.dtype, *numbers, *builders])  # type: ignore[list-item]
 
 
-def task_state(blueprint: Blueprint) -> dict[str, Any]:
-    return {"format": FORMAT, "blueprint": blueprint.to_state()}
+def task_state(blueprint: Blueprint, source_lang: str, target_lang: str) -> dict[str, Any]:
+    """fairseq itself does not record a language pair that it inferred."""
+    return {"format": FORMAT, "blueprint": blueprint.to_state(), "languages": [source_lang, target_lang]}
 
 
 def portable_checkpoint(
@@ -39,7 +40,7 @@ def portable_checkpoint(
     return {
         "args": Namespace(task=blueprint.task, criterion=CRITERION, data=".", **options, **asdict(blueprint.config)),
         "model": network.state_dict(prefix=PREFIX),
-        "task_state": task_state(blueprint),
+        "task_state": task_state(blueprint, options["source_lang"], options["target_lang"]),
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }

@@ -96,12 +96,15 @@ def last_checkpoints(save_dir: Path, count: int) -> list[Path]:
 
 
 def _languages(checkpoint: Checkpoint, data: Path | None) -> tuple[str, str]:
+    """From our own record; for a stock checkpoint, from its options or else from the names of its data."""
     task = options_of(checkpoint.state.get("args") or checkpoint.state["cfg"]["task"])
-    if task.get("source_lang") and task.get("target_lang"):
-        return task["source_lang"], task["target_lang"]
-    # fairseq does not always record the pair that it inferred.
-    pairs = [path.name.split(".")[1].split("-") for path in sorted(data.glob("*.*-*.*"))] if data else []
-    return (pairs[0][0], pairs[0][1]) if pairs else ("source", "target")
+    candidates = [
+        (checkpoint.state.get("task_state") or {}).get("languages", [None]),
+        [task.get("source_lang"), task.get("target_lang")],
+        *(path.name.split(".")[1].split("-") for path in (sorted(data.glob("*.*-*.*")) if data else [])),
+    ]
+    source, target = next(filter(all, candidates), ("source", "target"))
+    return source, target
 
 
 def _check_subwords(vocabulary: Vocabulary, subwords: Subwords | None) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from fairseq.models import FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
@@ -27,8 +26,6 @@ class StockEncoder(FairseqEncoder):
 
 
 class StockDecoder(FairseqIncrementalDecoder):
-    """A stepper keeps its hypotheses grouped by ancestor. `order` maps its rows to the generator's."""
-
     def __init__(self, decoder: Decoder) -> None:
         super().__init__(dictionary=None)
         self.decoder = decoder
@@ -36,17 +33,10 @@ class StockDecoder(FairseqIncrementalDecoder):
     def forward(
         self, prev_output_tokens: Tensor, encoder_out: list[Memory], incremental_state: dict[str, Any]
     ) -> tuple[Tensor, Tensor]:
-        state = incremental_state
-        if not state:
-            state.update(
-                stepper=DecoderStepper(self.decoder, encoder_out, attention=True),
-                order=np.arange(len(prev_output_tokens)),
-            )
-        log_probs, attention = state["stepper"].step(prev_output_tokens[:, -1].cpu().numpy()[state["order"]])
-        rows = state["order"].argsort()
-        return log_probs[rows, None], attention[rows, None]
+        if not incremental_state:
+            incremental_state["stepper"] = DecoderStepper(self.decoder, encoder_out, attention=True)
+        log_probs, attention = incremental_state["stepper"].step(prev_output_tokens[:, -1].cpu().numpy())
+        return log_probs[:, None], attention[:, None]
 
     def reorder_incremental_state_scripting(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
-        parents = incremental_state["order"].argsort()[new_order.cpu().numpy()]
-        incremental_state["order"] = parents.argsort(kind="stable")
-        incremental_state["stepper"].reorder(np.sort(parents))
+        incremental_state["stepper"].reorder(new_order.cpu().numpy())

@@ -1,24 +1,13 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
-
-FEW_QUERIES = 8
-
-
-class Reading(NamedTuple):
-    """What queries attend over. A memory is projected to this once per sentence."""
-
-    keys: Tensor  # [batch, heads, keys, head_dim]
-    values: Tensor
-    bias: Tensor  # [batch, 1, 1 or queries, keys]: 0 where a query may look, -inf elsewhere
 
 
 def attention_bias(visible: Tensor) -> Tensor:
@@ -47,27 +36,17 @@ class Attention(nn.Module):
         nn.init.xavier_uniform_(self.output.weight)
         nn.init.zeros_(self.output.bias)
 
-    def split(self, rows: Tensor, grid: Grid) -> Tensor:
-        """[rows, parts * dim] -> [parts, batch, heads, time, head_dim]"""
-        if rows.is_cpu:  # the CPU's attention kernel is several times slower in 16 bits
-            rows = rows.float()
-        return grid.pad(rows).view(grid.batch, grid.time, -1, self.heads, self.head_dim).permute(2, 0, 3, 1, 4)
+    def split(self, padded: Tensor) -> tuple[Tensor, ...]:
+        """[batch, time, parts * dim] -> each part as [batch, heads, time, head_dim]"""
+        if padded.is_cpu:  # the CPU's attention kernel is several times slower in 16 bits
+            padded = padded.float()
+        return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
-    def attend(self, queries: Tensor, grid: Grid, reading: Reading, weights: list[Tensor] | None = None) -> Tensor:
-        """Return the [rows, dim] contexts. Append the [batch, time, keys] mean of the heads to `weights`, if given."""
-        keys, values, bias = reading
-        if queries.is_cpu and torch.is_autocast_enabled("cpu"):
-            with torch.autocast("cpu", enabled=False):
-                return self.attend(queries, grid, reading, weights)
-
-        if weights is None and (self.training or grid.time > FEW_QUERIES or not queries.is_cpu):
-            dropout = self.dropout if self.training else 0.0
-            context = F.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype), dropout)
-        else:  # that kernel hides its weights, and on a CPU it is the slower way for the few queries of a beam
-            shares = torch.add(bias, queries @ keys.mT, alpha=self.head_dim**-0.5).softmax(-1)
-            context = shares.to(values.dtype) @ values
-            if weights is not None:
-                weights.append(shares.mean(1))
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, grid: Grid) -> Tensor:
+        with torch.autocast(queries.device.type, enabled=False):
+            context = F.scaled_dot_product_attention(
+                queries, keys, values, bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0
+            )
         return grid.pack(context.transpose(1, 2).flatten(2))
 
 
@@ -76,15 +55,17 @@ class SelfAttention(Attention):
         super().__init__(config)
         self.query_key_value = _projection(config.dim, config.dim, 3)
 
-    def forward(self, x: Tensor, grid: Grid, bias: Tensor, past: Tensor | None = None) -> Tensor:
-        """`past` is [2, batch, heads, slots, head_dim]: cached keys and values, whose last slots this call fills."""
-        heads = self.split(self.query_key_value(x), grid)
-        if past is None:
-            queries, keys, values = heads.unbind()
+    def forward(self, x: Tensor, grid: Grid, visible: Tensor | Table) -> Tensor:
+        """`visible` is a bias over the grid or, when decoding, the cached past, to which this call adds."""
+        projected, dim = self.query_key_value(x), x.shape[1]
+        if isinstance(visible, Table):
+            assert visible.newest is not None
+            visible.newest.copy_(projected[:, dim:])
+            context = visible.attend(projected[:, :dim])
         else:
-            past[:, :, :, -grid.time :] = heads[1:]
-            queries, (keys, values) = heads[0], past.unbind()
-        return self.output(self.attend(queries, grid, Reading(keys, values, bias)).to(x.dtype))
+            queries, keys, values = self.split(grid.pad(projected))
+            context = self.attend(queries, keys, values, visible, grid)
+        return self.output(context.to(x.dtype))
 
 
 class MemoryAttention(Attention):
@@ -93,11 +74,16 @@ class MemoryAttention(Attention):
         self.query = _projection(config.dim, config.dim, 1)
         self.key_value = _projection(memory_dim, config.dim, 2)
 
-    def read(self, memory: Memory) -> Reading:
+    def project(self, memory: Memory) -> Tensor:
+        """The memory's [batch, time, 2 * dim] keys and values."""
         grid = Grid.of(memory.mask)
-        keys, values = self.split(self.key_value(grid.pack(memory.states)), grid).unbind()
-        return Reading(keys, values, attention_bias(memory.mask[:, None]))
+        return grid.pad(self.key_value(grid.pack(memory.states)))
 
-    def forward(self, x: Tensor, grid: Grid, reading: Reading, weights: list[Tensor] | None = None) -> Tensor:
-        queries = self.split(self.query(x), grid).squeeze(0)
-        return self.output(self.attend(queries, grid, reading, weights).to(x.dtype))
+    def forward(self, x: Tensor, grid: Grid, memory: Memory | Table, weights: list[Tensor] | None = None) -> Tensor:
+        """When decoding, the memory is a table of the cache, and `weights` can receive the attention paid to it."""
+        if isinstance(memory, Table):
+            context = memory.attend(self.query(x), weights)
+        else:
+            (queries,), (keys, values) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
+            context = self.attend(queries, keys, values, attention_bias(memory.mask[:, None]), grid)
+        return self.output(context.to(x.dtype))

@@ -1,4 +1,4 @@
-"""Layers work on packed rows, so that padding and dropped beams cost no matrix product. Only attention needs a grid."""
+"""Layers work on packed rows, so that padding costs no matrix product. Only attention needs a grid."""
 
 from typing import NamedTuple
 

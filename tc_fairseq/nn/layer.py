@@ -1,27 +1,19 @@
 """One layer class. Reading 0, 1 or 2 memories, it is the encoder layer, the NAT layer and the decoder layer."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tc_fairseq.nn.attention import MemoryAttention, Reading, SelfAttention
+from tc_fairseq.nn.attention import MemoryAttention, SelfAttention
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
 from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu_, "gelu": F.gelu}
-
-
-class Frame(NamedTuple):
-    """How the rows of one call relate to each other: the same for every layer."""
-
-    grid: Grid
-    bias: Tensor  # of self-attention
-    strength: Tensor | None = None  # [rows, 1], of the backbone
 
 
 class FeedForward(nn.Module):
@@ -69,30 +61,38 @@ class Layer(nn.Module):
     def _attention(self, memory: int) -> MemoryAttention:
         return self.backbone_attention if memory and not self.share_attention else self.source_attention
 
-    def read(self, memories: Sequence[Memory]) -> list[Reading]:
-        return [self._attention(index).read(memory) for index, memory in enumerate(memories[: self.memories])]
+    def project(self, memories: Sequence[Memory]) -> list[Tensor]:
+        """The keys and values that a cache keeps of each memory that this layer reads."""
+        return [self._attention(index).project(memory) for index, memory in enumerate(memories[: self.memories])]
 
     def forward(
         self,
         x: Tensor,  # [rows, dim]
-        frame: Frame,
-        readings: Sequence[Reading] = (),
-        past: Tensor | None = None,
+        grid: Grid,
+        visible: Tensor | Table,  # to self-attention
+        memories: Sequence[Memory | Table] = (),
+        strength: Tensor | None = None,  # [rows, 1], of the second memory
         weights: list[Tensor] | None = None,
     ) -> Tensor:
-        x = self._residual(x, self.self_norm, self.self_attention, frame.grid, frame.bias, past)
-        if readings:
-            x = self._residual(x, self.context_norm, self._context, frame, readings, weights)
+        x = self._residual(x, self.self_norm, self.self_attention, grid, visible)
+        if memories:
+            x = self._residual(x, self.context_norm, self._context, grid, memories[: self.memories], strength, weights)
         return self._residual(x, self.feed_forward_norm, self.feed_forward)
 
     def _residual(self, x: Tensor, norm: nn.Module, branch: Callable[..., Tensor], *arguments: object) -> Tensor:
         x = x + dropout(branch(norm(x) if self.pre_norm else x, *arguments), self.dropout, self.training)
         return x if self.pre_norm else norm(x)
 
-    def _context(self, x: Tensor, frame: Frame, readings: Sequence[Reading], weights: list[Tensor] | None) -> Tensor:
-        source = self.source_attention(x, frame.grid, readings[0], weights)  # Eq. 11
-        if len(readings) == 1:
+    def _context(
+        self,
+        x: Tensor,
+        grid: Grid,
+        memories: Sequence[Memory | Table],
+        strength: Tensor | None,
+        weights: list[Tensor] | None,
+    ) -> Tensor:
+        source = self.source_attention(x, grid, memories[0], weights)  # Eq. 11
+        if len(memories) == 1:
             return source
-        backbone = self._attention(1)(x, frame.grid, readings[1])  # Eq. 18, or Eq. 21
-        fused = self.gate(source, backbone)
-        return fused if frame.strength is None else torch.lerp(source, fused, frame.strength.to(source.dtype))
+        fused = self.gate(source, self._attention(1)(x, grid, memories[1]))  # Eq. 18, or Eq. 21
+        return fused if strength is None else torch.lerp(source, fused, strength.to(source.dtype))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
-from tc_fairseq.nn.attention import Reading, attention_bias
+from tc_fairseq.nn.attention import attention_bias
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import Positions, positions_of
 from tc_fairseq.nn.grid import Grid
-from tc_fairseq.nn.layer import Frame, Layer
+from tc_fairseq.nn.layer import Layer
+from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 
 
@@ -23,34 +25,34 @@ class Stack(nn.Module):
         self.add_module("layers", nn.ModuleList(layers))
         self.norm = nn.LayerNorm(config.dim) if config.pre_norm else nn.Identity()
 
-    def read(self, memories: Sequence[Memory]) -> list[list[Reading]]:
-        return [layer.read(memories) for layer in self.layers]
+    def cache(self, memories: Sequence[Memory]) -> Cache:
+        return Cache(memories, [layer.project(memories) for layer in self.layers], self.config.heads)
 
     def forward(
         self,
-        embeddings: Tensor,  # [batch, time, dim]
-        mask: Tensor | None,  # [batch, time]; a cache knows its own
+        embeddings: Tensor,  # [batch, time, dim]; with a cache, [hypotheses, 1, dim]
+        mask: Tensor | None,  # [batch, time]; a cache needs none
         memories: Sequence[Memory] = (),
         cache: Cache | None = None,
-        weights: list[Tensor] | None = None,  # receives the top layer's attention over the first memory
+        weights: list[Tensor] | None = None,  # with a cache: receives the top layer's attention over the first memory
     ) -> Tensor:
-        pasts: Sequence[Tensor | None]
+        visible: Sequence[Tensor | Table]  # for each layer, as is the next
+        readable: Sequence[Sequence[Memory | Table]]
         if cache is None:
             assert mask is not None
-            grid, visible = Grid.of(mask), mask[:, None]
-            if self.causal:
-                visible = visible.expand(-1, grid.time, -1).tril()
-            bias, positions = attention_bias(visible), grid.pack(positions_of(mask))
-            readings, pasts = self.read(memories), [None] * len(self.layers)
-            strength = memories[-1].strength if len(memories) == 2 else None
+            grid = Grid.of(mask)
+            allowed = mask[:, None].expand(-1, grid.time, -1).tril() if self.causal else mask[:, None]
+            positions, strength = grid.pack(positions_of(mask)), memories[-1].strength if memories else None
+            visible, readable = [attention_bias(allowed)] * self.config.layers, [memories] * self.config.layers
         else:
-            grid, bias, positions, pasts = cache.advance()
-            readings, strength = cache.readings, cache.strength
+            grid = Grid(len(embeddings), 1)
+            positions, strength = torch.full((grid.batch,), cache.position, device=embeddings.device), cache.strength
+            visible, readable = cache.advance()
 
         if strength is not None:
             strength = grid.pack(strength[:, None, None].expand(-1, grid.time, 1))
-        frame = Frame(grid, bias, strength)
         x = self.positions(grid.pack(embeddings), positions)
-        for height, (layer, reading, past) in enumerate(zip(self.layers, readings, pasts, strict=True), 1):
-            x = layer(x, frame, reading, past, weights if height == len(pasts) else None)
+        for index, layer in enumerate(self.layers):
+            is_top = index == self.config.layers - 1
+            x = layer(x, grid, visible[index], readable[index], strength, weights if is_top else None)
         return grid.pad(self.norm(x))

@@ -51,9 +51,6 @@ class Decoder(nn.Module):
         self.stack = Stack(config, layers, causal=True)
         self.output = output_projection(embedding, tied=tied)
 
-    def cache(self, memories: Sequence[Memory]) -> Cache:
-        return Cache(self.stack.read(memories), memories[-1].strength)
-
     def forward(
         self,
         tokens: Tensor,

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tc_fairseq.nn.cache import ranks_within
 from tc_fairseq.search.candidates import best_tokens
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.search.scoring import Scoring
@@ -66,10 +65,10 @@ def beam_search(
         parent, token, value = _ranked(sentence, total, values, tokens, options.margin)
         owner, extended, ends = sentence[parent], total[parent] + value, token == EOS
 
-        done = np.flatnonzero(ends & (ranks_within(owner) < options.beam))
+        done = np.flatnonzero(ends & (_ranks_within(owner) < options.beam))
         if len(done):
             if scoring.stops_when_full:
-                done = done[finished.counts[owner[done]] + ranks_within(owner[done]) < options.beam]
+                done = done[finished.counts[owner[done]] + _ranks_within(owner[done]) < options.beam]
             finished.counts += np.bincount(owner[done], minlength=count)
             scores = extended[done] / scoring.normaliser(length) + scoring.penalty(coverage[parent[done]], owner[done])
             worthy = scores > finished.to_beat[owner[done]]
@@ -80,14 +79,15 @@ def beam_search(
                 finished.add(owner[index], Hypothesis(history[row].tolist(), score, parts, following))
 
         alive = np.flatnonzero(~ends)
-        alive = alive[ranks_within(owner[alive]) < options.beam]
+        alive = alive[_ranks_within(owner[alive]) < options.beam]
         # Log-probabilities only fall and penalties are never positive, so no descendant can score above this.
         ceiling = extended[alive] / np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
-        hopeful = ceiling > finished.to_beat[owner[alive]]
+        to_beat = finished.to_beat[owner[alive]]
+        hopeful = ceiling > to_beat
         if scoring.stops_when_full:  # hopeless ones count towards full, so they stay while their sentence has hope
             going_on = np.bincount(owner[alive], hopeful, count).astype(bool) & (finished.counts < options.beam)
             hopeful = going_on[owner[alive]]
-        alive = alive[hopeful]
+        alive = alive[hopeful & (extended[alive] > to_beat * scoring.normaliser(length + 1) - options.margin)]
         if not len(alive):
             break
 
@@ -111,3 +111,8 @@ def _ranked(
     order = np.lexsort((-extended[parent, choice], sentence[parent]))
     parent, choice = parent[order], choice[order]
     return parent, tokens[parent, choice], values[parent, choice]
+
+
+def _ranks_within(groups: np.ndarray) -> np.ndarray:
+    """Number the members of each group from 0, given the group of each member in sorted order."""
+    return np.arange(len(groups)) - groups.searchsorted(groups)

@@ -24,26 +24,24 @@ class Stepper(Protocol):
         """Extend each hypothesis by its token, and predict the next."""
 
     def reorder(self, parents: np.ndarray) -> None:
-        """Replace the hypotheses by those at `parents`, which are grouped by sentence, in order."""
+        """Replace the hypotheses by those at `parents`."""
 
 
 class DecoderStepper:
     def __init__(
         self, decoder: Decoder, memories: Sequence[Memory], *, attention: bool = False, temperature: float = 1.0
     ) -> None:
-        self.decoder, self.cache = decoder, decoder.cache(memories)
+        self.decoder, self.cache = decoder, decoder.stack.cache(memories)
         self.attention, self.temperature = attention, temperature
-        self.device = memories[0].states.device
+        self.device, self.source_length = memories[0].states.device, memories[0].states.shape[1]
 
     def step(self, tokens: np.ndarray) -> Step:
-        grid = self.cache.layout
         weights: list[Tensor] | None = [] if self.attention else None
-        laid_out = grid.pad(torch.from_numpy(tokens).to(self.device)[:, None])[..., 0]
-        logits = self.decoder.output(grid.pack(self.decoder(laid_out, cache=self.cache, weights=weights)))
+        states = self.decoder(torch.from_numpy(tokens[:, None]).to(self.device), cache=self.cache, weights=weights)
+        logits = self.decoder.output(states[:, 0]).float()
         if self.temperature != 1:
             logits /= self.temperature
-        logits = logits.float()
-        return Step(torch.log_softmax(logits, -1, out=logits), grid.pack(weights[0]) if weights else None)
+        return Step(torch.log_softmax(logits, -1, out=logits), weights[0][:, : self.source_length] if weights else None)
 
     def reorder(self, parents: np.ndarray) -> None:
         self.cache.reorder(parents)

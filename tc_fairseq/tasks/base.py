@@ -74,7 +74,7 @@ class BaseTask(TranslationTask):
         self._saved: Blueprint | None = None  # of the checkpoint whose weights fairseq is about to load
 
     def state_dict(self) -> dict[str, Any]:
-        return task_state(self.blueprint)
+        return task_state(self.blueprint, self.cfg.source_lang, self.cfg.target_lang)
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._expect(saved_blueprint(state_dict, "the checkpoint"), "the checkpoint")

@@ -10,6 +10,7 @@ from tc_fairseq.backbone import generation
 from tc_fairseq.backbone.batches import padded
 from tc_fairseq.backbone.blueprint import Blueprint
 from tc_fairseq.nn import cache
+from tc_fairseq.nn.lookup import LEAST_KEYS
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.search.stepper import DecoderStepper
@@ -26,16 +27,16 @@ CASES = [(*pair, {}) for pair in ALL] + [("etc_pipeline", "bbf", options) for op
 @pytest.mark.parametrize(("manner", "fusion", "options"), CASES)
 def test_cached_equals_uncached(no_grad, monkeypatch, manner, fusion, options):
     """Hypotheses branch, die and outgrow the cache at random, and sentences drop out."""
-    monkeypatch.setattr(cache, "SPARE_STEPS", -9)
+    monkeypatch.setattr(cache, "ENTRIES_PER_SOURCE_TOKEN", 0)
     model, rng = toys.network(manner, fusion, **options), np.random.default_rng(1)
     stepper = DecoderStepper(model.decoder, model.encoder(padded(SOURCES), padded(COMPRESSIONS)))
     sentences, prefixes, tokens = list(range(len(SOURCES))), [[]] * len(SOURCES), np.full(len(SOURCES), EOS)
-    for size in (15, 9, 12, 4, 6, 2, 3):
+    for size in (15, 9, 12, 4, 6, *[3] * LEAST_KEYS):
         rows = [[batch[sentence] for sentence in sentences] for batch in (SOURCES, COMPRESSIONS)]
         expected = toys.log_probs(model, rows[0], prefixes, rows[1])
         close(stepper.step(tokens).log_probs, torch.stack([scores[-1] for scores in expected]))
 
-        parents = np.array(sorted(rng.integers(len(sentences), size=size), key=sentences.__getitem__))
+        parents = rng.integers(len(sentences), size=size)
         tokens = rng.integers(4, 30, size=size)
         sentences = [sentences[parent] for parent in parents]
         prefixes = [[*prefixes[parent], token] for parent, token in zip(parents, tokens, strict=True)]

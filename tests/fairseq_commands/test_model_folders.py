@@ -25,6 +25,7 @@ def test_export_averages_the_last_checkpoints(work, tmp_path):
 
 def test_a_folder_works_after_being_moved_and_holds_no_path(work, tmp_path):
     moved = shutil.copytree(work.model("bbf"), tmp_path / "moved")
+    assert {path.name for path in moved.glob("dict.*")} == {"dict.en.txt", "dict.de.txt"}
     lines = work.lines("test.en")
     assert tc_fairseq.load(moved).translate(lines) == tc("translate", work.model("bbf"), stdin="\n".join(lines))
     assert not any(work.root.name.encode() in path.read_bytes() for path in moved.rglob("*") if path.is_file())

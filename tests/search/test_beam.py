@@ -24,11 +24,14 @@ pytestmark = pytest.mark.usefixtures("no_grad")
 
 def equation_4(model, source, output, alpha, beta):
     """Written out from the paper, on one uncached pass."""
-    weights = []
-    states = model.decoder(toys.previous([output]), model.encoder(padded([source])), weights=weights)
+    top, seen = model.decoder.stack.layers[-1].source_attention, []
+    with top.query.register_forward_hook(lambda _, __, queries: seen.append(queries)):
+        states = model.decoder(toys.previous([output]), memories := model.encoder(padded([source])))
+    queries, keys = top.split(seen[0][None])[0], top.split(top.project(memories[0]))[0]
+    attention = (queries @ keys.mT / math.sqrt(top.head_dim)).softmax(-1).mean(1)[0]
     log_probs = model.decoder.output(states[0]).log_softmax(-1)
     log_p = sum(log_probs[j, token].item() for j, token in enumerate([*output, EOS]))
-    coverage = sum(math.log(min(weights[0][0, : len(output), i].sum().item(), 1.0)) for i in range(len(source)))
+    coverage = sum(math.log(min(attention[: len(output), i].sum().item(), 1.0)) for i in range(len(source)))
     return log_p / ((5 + len(output)) ** alpha / (5 + 1) ** alpha) + beta * coverage
 
 
