@@ -22,7 +22,7 @@ class Cache:
     """Starts with one empty hypothesis per sentence."""
 
     def __init__(self, memories: Sequence[Memory], projections: Sequence[Sequence[Tensor]], heads: int) -> None:
-        """`projections` are, for each layer and each memory that it reads, the [batch, time, 2 * dim] keys and values."""
+        """`projections` are the [batch, time, 2 * dim] keys and values of each layer, for each memory it reads."""
         self._heads = heads
         self._memory_biases = [_widened(attention_bias(m.mask[:, None])[:, 0, 0], -torch.inf) for m in memories]
         self._memory_entries = [[_widened(each.float(), 0.0).flatten(0, 1) for each in layer] for layer in projections]

@@ -45,7 +45,7 @@ class Table(NamedTuple):
     newest: Tensor | None = None  # the entries that this step is to fill
 
     def attend(self, queries: Tensor, weights: list[Tensor] | None = None) -> Tensor:
-        """Eq. 1 on [hypotheses, dim] queries. Append the [hypotheses, keys] mean of the heads to `weights`, if given."""
+        """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives the heads' mean attention."""
         heads, pattern, vectors = self.lookup
         size = queries.shape[1] // heads
         table = self.entries.view(-1, size)
