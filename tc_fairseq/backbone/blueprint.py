@@ -77,7 +77,12 @@ class Blueprint:
             gated_layers=gated_layers if config.fusion in ("bdf", "bbf") else 0,
             share_attention=config.share_memory_attention,
         )
-        return Seq2Seq(AidedEncoder(base, config.compression_ratio, manner, fusion), decoder, self.target)
+        network = Seq2Seq(AidedEncoder(base, config.compression_ratio, manner, fusion), decoder, self.target)
+        if config.compression_ratio == 0:  # distributed training stops at a trainable parameter that is never used
+            for name, parameter in network.named_parameters():
+                if {"manner", "fusion", "backbone_attention", "gate"} & set(name.split(".")):
+                    parameter.requires_grad_(False)
+        return network
 
     def _manner(self, embedding: nn.Embedding) -> Manner | None:
         config = self.config

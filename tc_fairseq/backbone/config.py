@@ -7,7 +7,7 @@ from typing import Any
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.layer import ACTIVATIONS
-from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 
 CHOICES = {
     "activation_fn": tuple(ACTIVATIONS),
@@ -48,7 +48,9 @@ class ModelConfig:
     max_target_positions: int = option(1024, "most tokens in a target")
 
     manner: str = option("none", "where the backbone comes from; set by --arch")
-    compression_ratio: float = option(0.6, "a compression's greatest share of its source's tokens, from 0 to 1")
+    compression_ratio: float = option(
+        DEFAULT_RATIO, "a compression's greatest share of its source's tokens, from 0 to 1"
+    )
     fusion: str = option("none", "bef, bdf or bbf")
     no_fusion_ffn: bool = option(False, "BEF and BBF: fuse by attention alone")
     fuse_top_layer_only: bool = option(False, "BDF and BBF: only the top decoder layer reads the backbone")

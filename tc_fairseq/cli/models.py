@@ -9,10 +9,8 @@ import tc_fairseq
 from tc_fairseq.cli.progress import reported
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.baselines import BASELINES
-from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 from tc_fairseq.text.lines import read_lines, write_lines
-
-BASELINE_RATIO = 0.6
 
 Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
 Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]
@@ -48,14 +46,14 @@ def compress(
     ] = False,
 ) -> None:
     """Compress each line to its backbone."""
-    share = check_ratio(BASELINE_RATIO if ratio is None else ratio)
+    share = check_ratio(DEFAULT_RATIO if ratio is None else ratio)
     lines = read_lines(input_file)
     if model in BASELINES and not Path(model).is_dir():
         write_lines(output, (BASELINES[model](line, share) for line in lines))
         return
     loaded = tc_fairseq.load(model, precision=precision, device=device)
     results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
-    write_lines(output, reported(results, "compressed", loaded.description))
+    write_lines(output, reported(results, "compressed", loaded.description), at_once=batch_size == 1)
 
 
 def translate(
@@ -80,7 +78,7 @@ def translate(
             )
     loaded = tc_fairseq.load(model, precision=precision, device=device)
     results = loaded.translate_stream(lines, compressions=given, beam=beam, batch_size=batch_size)
-    write_lines(output, reported(results, "translated", loaded.description))
+    write_lines(output, reported(results, "translated", loaded.description), at_once=batch_size == 1)
 
 
 def export(

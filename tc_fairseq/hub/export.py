@@ -12,6 +12,7 @@ import torch
 
 from tc_fairseq.backbone.architectures import ARCHITECTURES
 from tc_fairseq.backbone.blueprint import COMPRESSION, Blueprint, Network
+from tc_fairseq.backbone.config import ModelConfig
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.checkpoint import WEIGHTS_FILE, Checkpoint, options_of, portable_checkpoint
 from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, SETTINGS_FILE, Settings
@@ -43,8 +44,8 @@ def export(
             Vocabulary.read(data / f"dict.{target_lang}.txt"),
         )
     blueprint = newest.blueprint(vocabularies)
-    if ratio is None and compressor is not None:
-        ratio = Settings.read(compressor).ratio
+    if ratio is None and compressor and blueprint.config.compression_ratio == ModelConfig.compression_ratio:
+        ratio = Settings.read(compressor).ratio  # training was not told the ratio of its stream
     if ratio is not None:
         blueprint.config = replace(blueprint.config, compression_ratio=check_ratio(ratio))
     segmenter = Subwords.read(subwords) if subwords else None
@@ -104,7 +105,7 @@ def _languages(checkpoint: Checkpoint, data: Path | None) -> tuple[str, str]:
         *(path.name.split(".")[1].split("-") for path in (sorted(data.glob("*.*-*.*")) if data else [])),
     ]
     source, target = next(filter(all, candidates), ("source", "target"))
-    return source, target
+    return str(source), str(target)
 
 
 def _check_subwords(vocabulary: Vocabulary, subwords: Subwords | None) -> None:

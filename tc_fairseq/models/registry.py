@@ -14,7 +14,7 @@ from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
 from tc_fairseq.backbone.architectures import ARCHITECTURES
 from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION, TRANSLATION
-from tc_fairseq.backbone.config import ModelConfig
+from tc_fairseq.backbone.config import ModelConfig, flag
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
 
@@ -70,7 +70,18 @@ def fill_in(name: str, args: Any) -> None:
             setattr(args, key, value)
 
 
+def _prepare(name: str, args: Any) -> None:
+    """fairseq calls this with all of a command's flags, among them those that neither task nor model gets to see."""
+    if getattr(args, "bf16", False):
+        raise UserError("fairseq's --bf16 is for TPUs. Use --precision bfloat16, the default where hardware has it.")
+    if getattr(args, "criterion", CRITERION) != CRITERION:
+        defaults = {"translation_loss_weight": 1.0, "compression_loss_weight": None, "fertility_loss_weight": None}
+        if ignored := [flag(key) for key, default in defaults.items() if getattr(args, key, default) != default]:
+            raise UserError(f"--criterion {args.criterion} has no {' or '.join(ignored)}. Use {CRITERION}.")
+    fill_in(name, args)
+
+
 for _name, (_task, _) in ARCHITECTURES.items():
     register_model_architecture("tc_compressor" if _task == COMPRESSION else "tc_translator", _name)(
-        partial(fill_in, _name)
+        partial(_prepare, _name)
     )

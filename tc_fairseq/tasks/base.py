@@ -1,152 +1,43 @@
-"""What both tasks share: making a model that fits the data, and keeping its blueprint in the checkpoint."""
+"""What both tasks share in reading data and in generating."""
 
-import json
-import logging
-from argparse import Namespace
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
+import torch
 from fairseq import utils
-from fairseq.data import Dictionary, LanguagePairDataset, encoders
-from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from omegaconf import II
+from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.tasks.translation import TranslationTask
 
-from tc_fairseq.backbone.architectures import ARCHITECTURES
-from tc_fairseq.backbone.blueprint import Blueprint
-from tc_fairseq.backbone.config import ModelConfig, option
-from tc_fairseq.backbone.itc_compressor import WritingItc
+from tc_fairseq.backbone.batches import unpadded
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.lessons import NoisedLessons
-from tc_fairseq.data.streams import Stream
+from tc_fairseq.data.streams import Stream, load_stream
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint, options_of, saved_blueprint, task_state
-from tc_fairseq.hub.stock import stock_config
-from tc_fairseq.hub.warm_start import warm_start
 from tc_fairseq.models.model import NetworkModel
-from tc_fairseq.models.registry import fill_in
-from tc_fairseq.nn.allocator import keep_freed_memory
-from tc_fairseq.nn.precision import check_precision
-from tc_fairseq.tasks.generator import Generator
-from tc_fairseq.text.length import check_ratio
+from tc_fairseq.tasks.building import ModelBuildingTask
+from tc_fairseq.tasks.config import BaseConfig
+from tc_fairseq.tasks.generator import Generated, Generator, Sample
 from tc_fairseq.text.noise import Noise
-from tc_fairseq.text.vocabulary import Vocabulary
-
-logger = logging.getLogger(__name__)
 
 
-@dataclass
-class BaseConfig(TranslationConfig):
-    precision: str = option(
-        "auto",
-        "auto, float32, bfloat16; for decoding also float16 (GPU) and int8 (CPU). auto trains in bfloat16 where the "
-        "hardware has it, and decodes in float32",
-    )
-    compression_ratio: Optional[float] = option(
-        None, "a compression's greatest share of its source (default: the model's)"
-    )
-    warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")
-    noise_donors: int = option(Noise.donors, "number of other sentences that added words come from")
-    noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
-    noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
+class BaseTask(ModelBuildingTask):
+    @classmethod
+    def setup_task(cls, cfg: BaseConfig, **kwargs: Any) -> "BaseTask":
+        folder = Path(utils.split_paths(cfg.data)[0])
+        if not folder.is_dir():
+            raise UserError(f"the data folder {folder} does not exist. Name a --destdir of fairseq-preprocess.")
+        source, target = data_utils.infer_language_pair(str(folder))
+        cfg.source_lang, cfg.target_lang = cfg.source_lang or source, cfg.target_lang or target
+        paths = cls.dictionary_files(cfg, folder)
+        for path in paths:
+            if not path.exists():
+                raise UserError(f"{path} does not exist. Name the languages with -s and -t, or check the data folder.")
+        return cls(cfg, *(cls.load_dictionary(str(path)) for path in paths))
 
-    seed: int = II("common.seed")
-    num_shards: int = II("dataset.num_shards")
-    shard_id: int = II("dataset.shard_id")
-    save_dir: str = II("checkpoint.save_dir")
-    restore_file: str = II("checkpoint.restore_file")
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
-
-
-class BaseTask(TranslationTask):
-    name: str
-    blueprint: Blueprint  # of the model built last
-    model: NetworkModel
-
-    def __init__(self, cfg: BaseConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
-        super().__init__(cfg, src_dict, tgt_dict)
-        keep_freed_memory()
-        check_precision(cfg.precision)
-        if cfg.compression_ratio is not None:
-            check_ratio(cfg.compression_ratio)
-        self.source, self.target = Vocabulary(src_dict.symbols), Vocabulary(tgt_dict.symbols)
-        self.learning = self.teaches_compression = False  # known once there is a criterion
-        self._saved: Blueprint | None = None  # of the checkpoint whose weights fairseq is about to load
-
-    def state_dict(self) -> dict[str, Any]:
-        return task_state(self.blueprint, self.cfg.source_lang, self.cfg.target_lang)
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._expect(saved_blueprint(state_dict, "the checkpoint"), "the checkpoint")
-
-    def _expect(self, saved: Blueprint | None, name: str) -> None:
-        self._saved = saved
-        if saved is not None:
-            self._require_task(saved.task, name)
-            cure = "Binarise with the dictionaries that it was trained with (--srcdict, --tgtdict)."
-            self.source.require(saved.source.symbols, mine=f"the source in {self.cfg.data}", theirs=name, cure=cure)
-            self.target.require(saved.target.symbols, mine=f"the target in {self.cfg.data}", theirs=name, cure=cure)
-
-    def _require_task(self, task: str, name: str) -> None:
-        if task != self.name:
-            raise UserError(f"{name} belongs to the task {task}, not to {self.name}. Use --task {task}.")
-
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
-        restored = None if from_checkpoint else self._file_to_restore()
-        if restored:  # fairseq will load its weights, but not ask this task whether they fit
-            self._expect(Checkpoint(restored).saved, str(restored))
-        if not from_checkpoint and self.cfg.precision in ("float16", "int8"):
-            raise UserError(f"--precision {self.cfg.precision} is for decoding. Train with auto, or with --fp16.")
-
-        self.blueprint = self.complete(Blueprint(self.name, self._config(cfg), self.source, self.target), self._saved)
-        self.model = NetworkModel(self.blueprint, self.cfg.precision)
-        if not from_checkpoint and not restored:
-            self.initialise(self.model)
-        if self.cfg.eval_bleu:
-            detokeniser = Namespace(tokenizer=self.cfg.eval_bleu_detok, **json.loads(self.cfg.eval_bleu_detok_args))
-            self.tokenizer = encoders.build_tokenizer(detokeniser)
-            self.sequence_generator = self.build_generator(
-                [self.model], Namespace(**json.loads(self.cfg.eval_bleu_args))
-            )
-        return self.model
-
-    def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
-        """Add what neither the options nor the dictionaries tell."""
-        return blueprint
-
-    def initialise(self, model: NetworkModel) -> None:
-        """Give a new model its first weights. A resumed or a finished one needs none of the files read here."""
-        if self.cfg.warm_start:
-            count = warm_start(model.network, model.blueprint, self.cfg.warm_start)
-            logger.info("warm start: %d tensors from %s", count, self.cfg.warm_start)
-
-    def _config(self, cfg: Any) -> ModelConfig:
-        name = getattr(cfg, "_name", None) or cfg.arch
-        if name in ARCHITECTURES:
-            self._require_task(ARCHITECTURES[name][0], name)
-            options = Namespace(**options_of(cfg))
-            fill_in(name, options)
-            config = ModelConfig.of(vars(options))
-        else:
-            config = stock_config(options_of(cfg))
-        ratio = self.cfg.compression_ratio
-        return config if ratio is None else replace(config, compression_ratio=ratio)
-
-    def _file_to_restore(self) -> Path | None:
-        if self.cfg.restore_file != "checkpoint_last.pt":
-            if not Path(self.cfg.restore_file).is_file():  # fairseq would train from scratch without a word
-                raise UserError(f"--restore-file {self.cfg.restore_file} does not exist. Check the path.")
-            candidates = [self.cfg.restore_file]
-        else:
-            candidates = [Path(self.cfg.save_dir, "checkpoint_last.pt"), self.cfg.finetune_from_model]
-        return next((Path(path) for path in candidates if path and Path(path).is_file()), None)
-
-    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
-        criterion = super().build_criterion(cfg, *args, **kwargs)
-        self.learning, self.teaches_compression = True, getattr(criterion, "teaches_compression", False)
-        if self.teaches_compression and isinstance(itc := self.model.network.encoder.manner, WritingItc):
-            itc.text_predictor.upsample.requires_grad_(True)
-        return criterion
+    @classmethod
+    def dictionary_files(cls, cfg: BaseConfig, folder: Path) -> tuple[Path, Path]:
+        return folder / f"dict.{cfg.source_lang}.txt", folder / f"dict.{cfg.target_lang}.txt"
 
     def noised(self, sentences: Stream) -> NoisedLessons:
         cfg, config = self.cfg, self.blueprint.config
@@ -159,8 +50,18 @@ class BaseTask(TranslationTask):
         return Path(folders[(epoch - 1) % len(folders) if split == self.cfg.train_subset else 0])
 
     def pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
-        TranslationTask.load_dataset(self, split, epoch, combine)
+        try:
+            TranslationTask.load_dataset(self, split, epoch, combine)
+        except FileNotFoundError:
+            return self.unpaired(split, epoch, combine)
         return self.datasets.pop(split)
+
+    def unpaired(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
+        folder = self.folder(split, epoch)
+        sources = load_stream(folder, split, self.cfg.source_lang, self.src_dict, combine=combine)
+        if sources is None:
+            raise UserError(f"{folder} has no {split} set. Binarise one, or name another set.")
+        return LanguagePairDataset(sources, sources.sizes, self.src_dict, tgt_dict=self.tgt_dict)
 
     def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
         for model in models:
@@ -171,6 +72,19 @@ class BaseTask(TranslationTask):
         """Our search, unless `args` ask for something that only fairseq's has."""
         raise NotImplementedError
 
+    def inference_step(self, generator: Any, models: list[NetworkModel], sample: Sample, **kwargs: Any) -> Generated:
+        found = super().inference_step(generator, models, sample, **kwargs)
+        if isinstance(generator, SequenceGenerator):  # which knows no limit of a sentence's own
+            for sentence, hypotheses in zip(unpadded(sample["net_input"]["src_tokens"]), found, strict=True):
+                for hypothesis in hypotheses:
+                    length = self.allowed_length(sentence, hypothesis["tokens"][:-1].tolist())
+                    for key in ("tokens", "positional_scores"):
+                        hypothesis[key] = torch.cat([hypothesis[key][:length], hypothesis[key][-1:]])
+        return found
+
+    def allowed_length(self, sentence: list[int], output: list[int]) -> int:
+        return len(output) if sentence else 0
+
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Corpus:
         return Corpus(super().build_dataset_for_inference(*args, **kwargs))
 
@@ -178,4 +92,6 @@ class BaseTask(TranslationTask):
         if self.cfg.num_shards > 1 and options.get("num_shards") == 1 and not self.learning:
             # fairseq-generate takes these two flags and then ignores them.
             options.update(num_shards=self.cfg.num_shards, shard_id=self.cfg.shard_id)
-        return super().get_batch_iterator(dataset, **options)
+        batches = super().get_batch_iterator(dataset, **options)
+        batches.persistent_workers = False  # each epoch has its own iterator, whose idle workers would linger
+        return batches

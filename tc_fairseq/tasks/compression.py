@@ -6,31 +6,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-from fairseq import utils
-from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.data import LanguagePairDataset
 from fairseq.logging import metrics
-from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks import register_task
 
 from tc_fairseq.backbone import generation
-from tc_fairseq.backbone.batches import unpadded
 from tc_fairseq.backbone.blueprint import COMPRESSION
 from tc_fairseq.backbone.config import option
 from tc_fairseq.backbone.itc_compressor import ItcCompressor
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.lessons import PairedLessons
-from tc_fairseq.data.streams import load_stream
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.search.options import SearchOptions
-from tc_fairseq.tasks.base import BaseConfig, BaseTask
-from tc_fairseq.tasks.generator import Generated, Generator, Sample, needs_stock_generator, search_options
+from tc_fairseq.tasks.base import BaseTask
+from tc_fairseq.tasks.config import BaseConfig
+from tc_fairseq.tasks.generator import Generator, Sample, needs_stock_generator, search_options
 from tc_fairseq.text.length import budget
 
 logger = logging.getLogger(__name__)
-
-ROUGES = ("rouge1", "rouge2", "rougeL")
 
 
 @dataclass
@@ -47,29 +41,16 @@ class CompressionTask(BaseTask):
     name = COMPRESSION
 
     @classmethod
-    def setup_task(cls, cfg: CompressionConfig, **kwargs: Any) -> "CompressionTask":
+    def dictionary_files(cls, cfg: BaseConfig, folder: Path) -> tuple[Path, Path]:
         """Monolingual data has no target language, and may have no language at all."""
-        folder = Path(utils.split_paths(cfg.data)[0])
-        source, target = data_utils.infer_language_pair(str(folder))
-        cfg.source_lang, cfg.target_lang = cfg.source_lang or source or "src", cfg.target_lang or target or "None"
-        found = [folder / name for name in (f"dict.{cfg.source_lang}.txt", "dict.txt") if (folder / name).exists()]
-        if not found:
-            raise UserError(f"{folder} has no dict.{cfg.source_lang}.txt. Name a --destdir of fairseq-preprocess.")
-        of_target = folder / f"dict.{cfg.target_lang}.txt"
-        return cls(
-            cfg, *(cls.load_dictionary(str(path)) for path in (found[0], of_target if of_target.exists() else found[0]))
-        )
+        cfg.source_lang, cfg.target_lang = cfg.source_lang or "src", cfg.target_lang or "None"
+        source, target = super().dictionary_files(cfg, folder)
+        if not source.exists() and (folder / "dict.txt").exists():
+            source = folder / "dict.txt"
+        return source, target if target.exists() else source
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
-        try:
-            pairs = self.pairs(split, epoch, combine)
-        except FileNotFoundError:
-            folder = self.folder(split, epoch)
-            sources = load_stream(folder, split, self.cfg.source_lang, self.src_dict, combine=combine)
-            if sources is None:
-                raise UserError(f"{folder} has no {split} set. Binarise one, or name another set.") from None
-            pairs = LanguagePairDataset(sources, sources.sizes, self.src_dict, tgt_dict=self.tgt_dict)
-
+        pairs = self.pairs(split, epoch, combine)
         if self.learning and (pairs.tgt is None or (self.cfg.unsupervised and split == self.cfg.train_subset)):
             logger.info("%s: denoising the source side", split)
             noised, clean = self.noised(pairs.src), pairs.src
@@ -95,18 +76,8 @@ class CompressionTask(BaseTask):
         options = search_options(args, models[0].precision, alpha=self.cfg.length_alpha, beta=self.cfg.coverage_beta)
         return Generator(lambda x: generation.compress(networks, x["src_tokens"], ratio, options))
 
-    def inference_step(self, generator: Any, models: list[NetworkModel], sample: Sample, **kwargs: Any) -> Generated:
-        found = super().inference_step(generator, models, sample, **kwargs)
-        if isinstance(generator, SequenceGenerator):  # which knows no budget
-            for sentence, hypotheses in zip(unpadded(sample["net_input"]["src_tokens"]), found, strict=True):
-                for hypothesis in hypotheses:
-                    self._cut(hypothesis, budget(len(sentence), self.blueprint.config.compression_ratio))
-        return found
-
-    def _cut(self, hypothesis: dict[str, Any], tokens: int) -> None:
-        length = self.target.cut(hypothesis["tokens"][:-1].tolist(), tokens)
-        for key in ("tokens", "positional_scores"):
-            hypothesis[key] = torch.cat([hypothesis[key][:length], hypothesis[key][-1:]])
+    def allowed_length(self, sentence: list[int], output: list[int]) -> int:
+        return self.target.cut(output, budget(len(sentence), self.blueprint.config.compression_ratio))
 
     def valid_step(self, sample: Sample, model: NetworkModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
         loss, size, log = super().valid_step(sample, model, criterion)
@@ -116,11 +87,12 @@ class CompressionTask(BaseTask):
             found = self.build_generator([self.model], Namespace()).generate([model], sample)
             hypotheses = [self.target.decode(best[0]["tokens"].tolist()) for best in found]
             scores = rouge_per_line(hypotheses, list(map(self.target.decode, sample["target"].tolist())))
-            log |= {name: sum(scores[name]) for name in ROUGES}
+            log |= {name: sum(per_line) for name, per_line in scores.items()}
         return loss, size, log
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        if ROUGES[0] in logging_outputs[0] and (lines := int(sum(log["nsentences"] for log in logging_outputs))):
-            for name in ROUGES:
+        lines = int(sum(log["nsentences"] for log in logging_outputs))
+        for name in logging_outputs[0]:
+            if name.startswith("rouge") and lines:
                 metrics.log_scalar(name, float(sum(log[name] for log in logging_outputs)) / lines, lines, round=2)

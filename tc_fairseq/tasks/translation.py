@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 from fairseq.tasks import register_task
+from fairseq.utils import split_paths
 from torch import Tensor
 
 from tc_fairseq.backbone import generation
@@ -20,7 +21,8 @@ from tc_fairseq.hub.checkpoint import Checkpoint
 from tc_fairseq.hub.folder import Settings
 from tc_fairseq.hub.model import Model
 from tc_fairseq.models.model import NetworkModel
-from tc_fairseq.tasks.base import BaseConfig, BaseTask
+from tc_fairseq.tasks.base import BaseTask
+from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample, needs_stock_generator, search_options
 from tc_fairseq.text.words import Marking
 
@@ -65,6 +67,10 @@ class AidedTranslationTask(BaseTask):
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
         pairs = self.pairs(split, epoch, combine)
+        if self.learning and pairs.tgt is None:
+            raise UserError(f"the {split} set has no translations. Binarise it without --only-source.")
+        if self.cfg.compressions and len(split_paths(self.cfg.compressions)) != len(split_paths(self.cfg.data)):
+            raise UserError("each data folder needs its own compressions. List as many, as in --compressions A:B.")
         folder = self.folder(split, epoch, self.cfg.compressions)
         if self.cfg.compressions is None:
             folder /= "compressions"

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from tc_fairseq.errors import UserError
 
+DEFAULT_RATIO = 0.6  # the paper's, for sentences
+
 
 def check_ratio(ratio: float) -> float:
     """Return `ratio` if it can be a compression ratio."""

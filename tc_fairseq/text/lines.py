@@ -33,11 +33,11 @@ def read_lines(path: str | Path) -> Iterator[str]:
     return _read(path)
 
 
-def write_lines(path: str | Path, lines: Iterable[str]) -> None:
+def write_lines(path: str | Path, lines: Iterable[str], *, at_once: bool = False) -> None:
     """Write `lines` as UTF-8, gzipped under a `.gz` name; "-" is standard output. A file appears atomically."""
     with ExitStack() as stack:
         stream: Any = stack.enter_context(open_output(path))
-        watched = stream.isatty()
+        watched = at_once or stream.isatty()
         if str(path).endswith(".gz"):
             # No name and no time in the header: equal text gives equal bytes.
             stream = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0))

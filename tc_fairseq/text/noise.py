@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.text.length import DEFAULT_RATIO
 
 W = TypeVar("W")
 
@@ -14,7 +15,7 @@ W = TypeVar("W")
 class Noise:
     """Additive sampling, shuffling and word dropout, in that order. The clean sentence is the target."""
 
-    ratio: float = 0.6  # clean length over the length after adding words
+    ratio: float = DEFAULT_RATIO  # clean length over the length after adding words
     donors: int = 2  # how many other sentences the caller draws for `apply`
     shuffle: int = 2  # the size of the n-grams that move; 0 inserts the added words and keeps the order
     dropout: float = 0.1

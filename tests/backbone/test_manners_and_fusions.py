@@ -58,7 +58,10 @@ def test_output_depends_on_neither_batch_mates_nor_padding_side(no_grad, manner,
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize(("manner", "fusion", "options"), [*CASES, ("etc_joint", "bbf", {"joint_training": "all"})])
+@pytest.mark.parametrize(
+    ("manner", "fusion", "options"),
+    [*CASES, ("etc_joint", "bbf", {"joint_training": "all"}), ("etc_joint", "bbf", {"compression_ratio": 0.0})],
+)
 def test_the_translation_loss_reaches_every_trainable_parameter(manner, fusion, options, dtype):
     model = toys.network(manner, fusion, dropout=0.1, **options).train()
     with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):

@@ -89,7 +89,7 @@ def test_interactive_use_follows_the_compressor_that_it_is_given(work):
 def test_the_stock_generator_finds_what_ours_does(work):
     ours = generate(work / "translation", work.checkpoint("bbf"), "--nbest", 5)
     stocks = generate(work / "translation", work.checkpoint("bbf"), "--nbest", 5, "--print-alignment")
-    del ours[3], stocks[3]  # the empty line, for which only ours writes nothing
+    assert {text for _, text in [*ours.pop(3), *stocks.pop(3)]} == {""}  # the empty line, whose scores differ
     same(stocks, ours)
 
 

@@ -1,10 +1,13 @@
 import json
 import os
+import select
 import shutil
+import subprocess
+import sys
 
 import pytest
 import torch
-from commands import tc
+from commands import tc, train
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -58,6 +61,32 @@ def test_any_lines_in_give_as_many_out_whatever_the_batch_size(work, system):
             assert "\n" not in result and (clean(line) or not result)
 
     check()
+
+
+def test_batch_size_1_answers_a_line_before_the_input_ends(work):
+    command = [sys.executable, "-m", "tc_fairseq", "translate", work.model("bbf"), "--batch-size", "1"]
+    environment = {**os.environ, "PYTHONUNBUFFERED": ""}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, bufsize=0
+    ) as process:
+        process.stdin.write(b"old cat\n")
+        assert select.select([process.stdout], [], [], 60)[0]
+
+
+@pytest.mark.parametrize(("trained", "exported"), [([], 0.4), (["--compression-ratio", 0.3], 0.3)])
+def test_the_bundled_compressor_runs_at_the_trainings_ratio_or_else_at_its_own(work, tmp_path, trained, exported):
+    train(work / "translation", "transformer_bbf_small", tmp_path, *trained, updates=1)
+    tc(
+        "export",
+        tmp_path,
+        "-o",
+        tmp_path / "model",
+        "--subwords",
+        work / "spm",
+        "--compressor",
+        work.model("itc_compressor"),
+    )
+    assert tc_fairseq.load(tmp_path / "model").settings.ratio == exported
 
 
 def test_several_devices_share_the_lines(work):

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -148,6 +149,11 @@ def test_two_cpu_ranks_learn_what_one_does_with_twice_the_batch(work, tmp_path, 
         ("transformer_plain", ["--restore-file", "typo.pt"], "typo.pt does not exist"),
         ("transformer_plain", ["--encoder-attention-heads", 5], "does not divide"),
         ("etc_joint_transformer", [], "--compressor"),
+        ("transformer_plain", ["--bf16"], "--precision"),
+        ("transformer_plain", ["--valid-subset", "typo", "--ignore-unused-valid-subsets"], "has no typo set"),
+        ("transformer_plain", ["--warm-start", "a.pt", "--finetune-from-model", "b.pt"], "Keep one"),
+        ("transformer_bbf", ["--compressions", "a:b"], "each data folder needs its own"),
+        ("itc_transformer", ["--criterion", "cross_entropy", "--compression-loss-weight", 1], "has no --compression"),
     ],
 )
 def test_bad_options_stop_before_training(work, tmp_path, arch, options, message):
@@ -173,6 +179,18 @@ def test_resuming_with_another_dictionary_is_refused(work, tmp_path):
     shutil.copy(work.checkpoint("compressor"), tmp_path)
     with pytest.raises(UserError, match="dictionary"):
         train(work / "compression", "etc_compressor_small", tmp_path)
+
+
+def test_resuming_with_other_options_is_refused(work, tmp_path):
+    train(work / "translation", "itc_transformer_small", tmp_path, "--compression-ratio", 0.3, updates=1)
+    with pytest.raises(UserError, match=r"was trained with --compression-ratio 0\.3"):
+        train(work / "translation", "itc_transformer_small", tmp_path)
+
+
+def test_loader_workers_see_each_epochs_noise_and_do_not_outlive_it(work, tmp_path):
+    arguments = [work / "all", "etc_compressor_small", tmp_path, "--max-tokens", 2048, "--no-save"]
+    assert losses(train(*arguments, "--num-workers", 1, updates=8)) == losses(train(*arguments, updates=8))
+    assert multiprocessing.active_children() == []
 
 
 def test_mixed_precision_is_the_default_where_the_hardware_has_it(work, tmp_path):

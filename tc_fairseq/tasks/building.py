@@ -1,0 +1,138 @@
+"""The half of a task that makes a model fit its data and its checkpoints."""
+
+import json
+import logging
+from argparse import Namespace
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from fairseq.data import Dictionary, encoders
+from fairseq.tasks.translation import TranslationTask
+
+from tc_fairseq.backbone.architectures import ARCHITECTURES
+from tc_fairseq.backbone.blueprint import Blueprint
+from tc_fairseq.backbone.config import ModelConfig, flag
+from tc_fairseq.backbone.itc_compressor import WritingItc
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.checkpoint import Checkpoint, options_of, saved_blueprint, task_state
+from tc_fairseq.hub.stock import stock_config
+from tc_fairseq.hub.warm_start import warm_start
+from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.models.registry import fill_in
+from tc_fairseq.nn.allocator import keep_freed_memory
+from tc_fairseq.nn.precision import check_precision
+from tc_fairseq.tasks.config import BaseConfig
+from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+
+class ModelBuildingTask(TranslationTask):
+    name: str
+    blueprint: Blueprint  # of the model built last
+    model: NetworkModel
+
+    def __init__(self, cfg: BaseConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
+        super().__init__(cfg, src_dict, tgt_dict)
+        keep_freed_memory()
+        check_precision(cfg.precision)
+        if cfg.compression_ratio is not None:
+            check_ratio(cfg.compression_ratio)
+        self.source, self.target = Vocabulary(src_dict.symbols), Vocabulary(tgt_dict.symbols)
+        self.learning = self.teaches_compression = False  # known once there is a criterion
+        self._saved: Blueprint | None = None  # of the checkpoint whose weights fairseq is about to load
+
+    def state_dict(self) -> dict[str, Any]:
+        return task_state(self.blueprint, self.cfg.source_lang, self.cfg.target_lang)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._expect(saved_blueprint(state_dict, "the checkpoint"), "the checkpoint")
+
+    def _expect(self, saved: Blueprint | None, name: str) -> None:
+        self._saved = saved
+        if saved is not None:
+            self._require_task(saved.task, name)
+            cure = "Binarise with the dictionaries that it was trained with (--srcdict, --tgtdict)."
+            self.source.require(saved.source.symbols, mine=f"the source in {self.cfg.data}", theirs=name, cure=cure)
+            self.target.require(saved.target.symbols, mine=f"the target in {self.cfg.data}", theirs=name, cure=cure)
+
+    def _require_task(self, task: str, name: str) -> None:
+        if task != self.name:
+            raise UserError(f"{name} belongs to the task {task}, not to {self.name}. Use --task {task}.")
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
+        restored = None if from_checkpoint else self._file_to_restore()
+        config = self._config(cfg)
+        if restored:  # fairseq will load its weights, but not ask this task whether they fit
+            self._expect(Checkpoint(restored).saved, str(restored))
+            self._require_same_network(config, restored)
+        if not from_checkpoint and self.cfg.precision in ("float16", "int8"):
+            raise UserError(f"--precision {self.cfg.precision} is for decoding. Train with auto, or with --fp16.")
+
+        self.blueprint = self.complete(Blueprint(self.name, config, self.source, self.target), self._saved)
+        self.model = NetworkModel(self.blueprint, self.cfg.precision)
+        if not from_checkpoint and not restored:
+            self.initialise(self.model)
+        if self.cfg.eval_bleu:
+            detokeniser = Namespace(tokenizer=self.cfg.eval_bleu_detok, **json.loads(self.cfg.eval_bleu_detok_args))
+            self.tokenizer = encoders.build_tokenizer(detokeniser)
+            self.sequence_generator = self.build_generator(
+                [self.model], Namespace(**json.loads(self.cfg.eval_bleu_args))
+            )
+        return self.model
+
+    def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
+        """Add what neither the options nor the dictionaries tell."""
+        return blueprint
+
+    def initialise(self, model: NetworkModel) -> None:
+        """Give a new model its first weights. A resumed or a finished one needs none of the files read here."""
+        if self.cfg.warm_start:
+            count = warm_start(model.network, model.blueprint, self.cfg.warm_start)
+            logger.info("warm start: %d tensors from %s", count, self.cfg.warm_start)
+
+    def _config(self, cfg: Any) -> ModelConfig:
+        name = getattr(cfg, "_name", None) or cfg.arch
+        if name in ARCHITECTURES:
+            self._require_task(ARCHITECTURES[name][0], name)
+            options = Namespace(**options_of(cfg))
+            fill_in(name, options)
+            config = ModelConfig.of(vars(options))
+        else:
+            config = stock_config(options_of(cfg))
+        ratio = self.cfg.compression_ratio
+        return config if ratio is None else replace(config, compression_ratio=ratio)
+
+    def _require_same_network(self, config: ModelConfig, restored: Path) -> None:
+        """A run that resumes itself must also keep its ratio, which would otherwise fall back to the default."""
+        free = {"dropout", "attention_dropout", "activation_dropout", "fusion_warmup_updates"}
+        free |= {"max_source_positions", "max_target_positions"}
+        if restored.parent != Path(self.cfg.save_dir):
+            free |= {"compression_ratio", "joint_training"}
+        before = asdict(self._saved.config) if self._saved else {}
+        changes = [f"{flag(k)} {v}" for k, v in before.items() if k not in free and v != getattr(config, k)]
+        if changes:
+            raise UserError(
+                f"{restored} was trained with {', '.join(changes)}. Give the same --arch and options to continue it, "
+                "or start another model from it with --warm-start and a new --save-dir."
+            )
+
+    def _file_to_restore(self) -> Path | None:
+        if self.cfg.warm_start and self.cfg.finetune_from_model:
+            raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
+        if self.cfg.restore_file != "checkpoint_last.pt":
+            if not Path(self.cfg.restore_file).is_file():  # fairseq would train from scratch without a word
+                raise UserError(f"--restore-file {self.cfg.restore_file} does not exist. Check the path.")
+            candidates = [self.cfg.restore_file]
+        else:
+            candidates = [Path(self.cfg.save_dir, "checkpoint_last.pt"), self.cfg.finetune_from_model]
+        return next((Path(path) for path in candidates if path and Path(path).is_file()), None)
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        criterion = super().build_criterion(cfg, *args, **kwargs)
+        self.learning, self.teaches_compression = True, getattr(criterion, "teaches_compression", False)
+        if self.teaches_compression and isinstance(itc := self.model.network.encoder.manner, WritingItc):
+            itc.text_predictor.upsample.requires_grad_(True)
+        return criterion

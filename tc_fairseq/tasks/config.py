@@ -1,0 +1,33 @@
+"""The options that both tasks have."""
+
+from dataclasses import dataclass
+from typing import Optional
+
+from fairseq.tasks.translation import TranslationConfig
+from omegaconf import II
+
+from tc_fairseq.backbone.config import option
+from tc_fairseq.text.noise import Noise
+
+
+@dataclass
+class BaseConfig(TranslationConfig):
+    precision: str = option(
+        "auto",
+        "auto, float32, bfloat16; for decoding also float16 (GPU) and int8 (CPU). auto trains in bfloat16 where the "
+        "hardware has it, and decodes in float32",
+    )
+    compression_ratio: Optional[float] = option(
+        None, "a compression's greatest share of its source (default: the model's)"
+    )
+    warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")
+    noise_donors: int = option(Noise.donors, "number of other sentences that added words come from")
+    noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
+    noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
+
+    seed: int = II("common.seed")
+    num_shards: int = II("dataset.num_shards")
+    shard_id: int = II("dataset.shard_id")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
