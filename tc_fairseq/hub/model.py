@@ -17,7 +17,7 @@ from tc_fairseq.hub.checkpoint import Checkpoint
 from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, Settings
 from tc_fairseq.hub.replicas import Replicas, devices_named
 from tc_fairseq.hub.streaming import in_batches
-from tc_fairseq.nn.allocator import keep_freed_memory
+from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_for
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
@@ -39,7 +39,7 @@ class Model:
     """A compressor or a translator. Every method gives one line for each line that it gets, in order."""
 
     def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
-        keep_freed_memory()
+        tune_memory()
         self.folder, self.settings = Path(folder), Settings.read(Path(folder))
         devices, checkpoint = devices_named(device), Checkpoint(folder)
         self.blueprint, network = checkpoint.blueprint(), checkpoint.network()

@@ -3,6 +3,9 @@
 from dataclasses import fields
 from pathlib import Path
 
+from torch import Tensor
+from torch.nn import functional as F
+
 from tc_fairseq.backbone.blueprint import Blueprint, Network
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.checkpoint import Checkpoint
@@ -47,9 +50,18 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     network.load_state_dict(copied, strict=False)
     if not all(own[name].equal(copied[name].to(own[name].dtype)) for name in EMBEDDINGS if name in copied):
         raise UserError(f"--warm-start {path} has separate embeddings, which cannot be shared. Leave out --share-*.")
+    if blueprint.task != donor.task and blueprint.config.share_all_embeddings:
+        _remove_drift(own[EMBEDDINGS[0]])
     if network.encoder.fusion is not None and "decoder" in parts and not same_fusion:
         network.encoder.fusion.strength.zero_()
     return len(copied)
+
+
+def _remove_drift(table: Tensor) -> None:
+    """A compressor's softmax pushes all the words that it never writes the same way, so the other language's words
+    end up nearly alike, and a translator that shares the table learns slowly. Project that direction out."""
+    drift = F.normalize(table.mean(0), dim=0)
+    table -= (table @ drift)[:, None] * drift
 
 
 def _check(blueprint: Blueprint, donor: Blueprint, parts: list[str], name: str) -> None:

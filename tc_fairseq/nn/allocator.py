@@ -1,15 +1,20 @@
-"""Keep freed memory in the process."""
+"""How the process holds memory."""
 
 import ctypes
 import functools
+import os
 import platform
 
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
+KERNELS_KEPT = 128
 
 
 @functools.cache
-def keep_freed_memory() -> None:
-    """By default glibc returns every large tensor to the kernel, and the next one faults its pages in again."""
+def tune_memory() -> None:
+    # oneDNN compiles a kernel for each shape. Few batches share one, and its default of 1,024 holds over a gigabyte.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, str(KERNELS_KEPT))
+    # By default glibc returns every large tensor to the system, and the next one faults its pages in again.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)

@@ -60,7 +60,7 @@ class SelfAttention(Attention):
         projected, dim = self.query_key_value(x), x.shape[1]
         if isinstance(visible, Table):
             assert visible.newest is not None
-            visible.newest.copy_(projected[:, dim:])
+            visible.newest.copy_(projected[:, dim:].view_as(visible.newest))
             context = visible.attend(projected[:, :dim])
         else:
             queries, keys, values = self.split(grid.pad(projected))

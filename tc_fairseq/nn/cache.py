@@ -25,15 +25,14 @@ class Cache:
         """`projections` are the [batch, time, 2 * dim] keys and values of each layer, for each memory it reads."""
         self._heads = heads
         self._memory_biases = [_widened(attention_bias(m.mask[:, None])[:, 0, 0], -torch.inf) for m in memories]
-        self._memory_entries = [[_widened(each.float(), 0.0).flatten(0, 1) for each in layer] for layer in projections]
+        self._memory_entries = [[_by_head(_widened(each, 0.0), heads) for each in layer] for layer in projections]
         strength = memories[-1].strength
         self._strength = None if strength is None or bool((strength == 1).all()) else strength
 
         first = self._memory_entries[0][0]
-        self._past = first.new_empty(
-            len(projections), LEAST_KEYS + ENTRIES_PER_SOURCE_TOKEN * len(first), first.shape[1]
-        )
-        self._past[:, :LEAST_KEYS] = 0  # what short lists of ancestors are padded with
+        room = LEAST_KEYS + ENTRIES_PER_SOURCE_TOKEN * first.shape[2]
+        self._past = first.new_empty(len(projections), 2, heads, room, first.shape[3])
+        self._past[..., :LEAST_KEYS, :] = 0  # what short lists of ancestors are padded with
         self._used = LEAST_KEYS
         self._sentences = torch.arange(len(memories[0].mask), device=first.device)  # of each hypothesis
         self._ancestors = self._sentences.new_empty(len(self._sentences), 0)
@@ -51,18 +50,19 @@ class Cache:
         """Claim an entry for each hypothesis's last token. Return each layer's past, and its memories."""
         count, device = len(self._sentences), self._past.device
         start, self._used = self._used, self._used + count
-        if self._used > self._past.shape[1]:
-            filled = self._past[:, :start]
-            self._past = filled.new_empty(len(filled), 2 * self._used, filled.shape[2])
-            self._past[:, :start] = filled
+        if self._used > self._past.shape[3]:
+            filled = self._past[..., :start, :]
+            self._past = filled.new_empty(*filled.shape[:3], 2 * self._used, filled.shape[4])
+            self._past[..., :start, :] = filled
         self._ancestors = torch.cat([self._ancestors, torch.arange(start, self._used, device=device)[:, None]], dim=1)
 
         entries = self._ancestors
         if (missing := LEAST_KEYS - self.position) > 0:
             entries = torch.cat([torch.arange(missing, device=device).expand(count, -1), entries], dim=1)
         bias = torch.where(entries < LEAST_KEYS, -torch.inf, 0.0)
-        ancestry = Lookup.of(entries, bias, heads=self._heads, table_size=self._past.shape[1])
-        pasts = list(map(Table, self._past, [ancestry] * len(self._past), self._past[:, start : self._used]))
+        ancestry = Lookup.of(entries, bias, heads=self._heads, table_size=self._past.shape[3])
+        newest = self._past[..., start : self._used, :].permute(0, 3, 1, 2, 4)
+        pasts = list(map(Table, self._past, [ancestry] * len(newest), newest))
 
         lookups = [self._memory_lookup(bias) for bias in self._memory_biases]
         return pasts, [list(map(Table, layer, lookups)) for layer in self._memory_entries]
@@ -82,3 +82,8 @@ def _widened(tensor: Tensor, fill: float) -> Tensor:
     """Pad [batch, time, ...] to the least number of keys."""
     missing = LEAST_KEYS - tensor.shape[1]
     return F.pad(tensor, (0, 0) * (tensor.dim() - 2) + (0, missing), value=fill) if missing > 0 else tensor
+
+
+def _by_head(projection: Tensor, heads: int) -> Tensor:
+    """[batch, time, 2 * dim] -> a table's entries, in which the keys that one head reads of a sentence are adjacent."""
+    return projection.flatten(0, 1).unflatten(1, (2, heads, -1)).permute(1, 2, 0, 3).float().contiguous()

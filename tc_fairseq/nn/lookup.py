@@ -26,12 +26,12 @@ class Lookup(NamedTuple):
     def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> "Lookup":
         """`entries`, in rising order, and `bias` are [hypotheses, keys]."""
         count, keys = entries.shape
-        vectors = torch.add(torch.arange(heads, device=entries.device)[:, None], entries[:, None], alpha=2 * heads)
+        vectors = entries[:, None] + torch.arange(0, heads * table_size, table_size, device=entries.device)[:, None]
         pattern = torch.sparse_csr_tensor(
             torch.arange(0, vectors.numel() + 1, keys, device=entries.device),
             vectors.view(-1),
             bias[:, None].expand(count, heads, keys).reshape(-1),
-            (count * heads, (2 * table_size - 1) * heads),
+            (count * heads, heads * table_size),
             check_invariants=False,
         )
         return cls(heads, pattern, vectors.view(-1, keys))
@@ -40,16 +40,15 @@ class Lookup(NamedTuple):
 class Table(NamedTuple):
     """One layer's keys and values, and a step's lookup in them."""
 
-    entries: Tensor  # [entries, 2 * dim] in float32: a token's keys for each head, then its values
+    entries: Tensor  # [2, heads, entries, head_dim] in float32: keys and values
     lookup: Lookup
-    newest: Tensor | None = None  # the entries that this step is to fill
+    newest: Tensor | None = None  # [hypotheses, 2, heads, head_dim]: the entries that this step is to fill
 
     def attend(self, queries: Tensor, weights: list[Tensor] | None = None) -> Tensor:
         """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives the heads' mean attention."""
         heads, pattern, vectors = self.lookup
-        size = queries.shape[1] // heads
-        table = self.entries.view(-1, size)
-        keys, values = table[:-heads], table[heads:]  # so that a key and its value have the same number
+        size = self.entries.shape[3]
+        keys, values = self.entries.view(2, -1, size).unbind()
         scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys.T, alpha=size**-0.5)
         shares = scores.values().view_as(vectors).softmax(-1)
         if weights is not None:

@@ -20,7 +20,7 @@ from tc_fairseq.hub.stock import stock_config
 from tc_fairseq.hub.warm_start import warm_start
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.models.registry import fill_in
-from tc_fairseq.nn.allocator import keep_freed_memory
+from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.nn.precision import check_precision
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.text.length import check_ratio
@@ -36,7 +36,7 @@ class ModelBuildingTask(TranslationTask):
 
     def __init__(self, cfg: BaseConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
-        keep_freed_memory()
+        tune_memory()
         check_precision(cfg.precision)
         if cfg.compression_ratio is not None:
             check_ratio(cfg.compression_ratio)

@@ -46,8 +46,12 @@ def test_an_aided_model_starts_as_the_plain_one_and_fades_fusion_in(work, tmp_pa
 def test_the_shared_parts_are_copied_and_no_others(work, tmp_path, donor, data, arch, copied):
     train(work / data, f"{arch}_small", tmp_path, "--warm-start", work.checkpoint(donor), *FROZEN, updates=1)
     trained = weights(work.checkpoint(donor))
+    table = trained["encoder.base.embedding.weight"]
     for name, tensor in weights(tmp_path / "checkpoint_last.pt").items():
-        if name.startswith(copied):
+        if data == "translation" and tensor.shape == table.shape:
+            assert torch.linalg.matrix_rank(tensor - table, atol=1e-4) == 1, "only the drift is taken out"
+            assert tensor.mean(0).norm() < 1e-5 < table.mean(0).norm()
+        elif name.startswith(copied):
             assert tensor.equal(trained[name]), name
         elif name in trained and ".stack." in name:
             assert not tensor.equal(trained[name]), name
