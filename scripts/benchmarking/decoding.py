@@ -45,7 +45,7 @@ def small(work: Path, scratch: Path) -> None:
 
     isolated("benchmarking.fixtures.make_peers", work / "models/plain", scratch / "small")
     lines, references = (list(read_lines(work / f"text/translation/test.{side}")) for side in ("en", "de"))
-    job = Job(work / "models/plain", scratch / "small", lines, (32, 64, 128, 256))
+    job = Job(work / "models/plain", scratch / "small", lines, (16, 32, 64))
     default = replace(job, batch_sizes=(None,))
     _, compressions = isolated(
         "benchmarking.engines.ours", replace(default, folder=work / "models/compressor"), "float32"

@@ -61,7 +61,7 @@ def ours(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Tim
 
 
 def ctranslate2(job: Job, precision: str) -> Timed:
-    """With every core on one batch, and with a batch for each core."""
+    """At the best of its ways to use the cores. At batch 1, which measures latency, a single thread may win."""
     sys.modules["torch"] = None  # type: ignore[assignment]  # its converters would load torch into this row's memory
     from ctranslate2 import Translator
 
@@ -76,12 +76,12 @@ def ctranslate2(job: Job, precision: str) -> Timed:
         )
         return [join(result.hypotheses[0]) for result in found]
 
-    def with_workers(workers: int) -> Timed:
+    def arranged(workers: int, threads: int) -> Timed:
         path = str(job.peers / "ctranslate2")
-        translator = Translator(path, compute_type=precision, inter_threads=workers, intra_threads=cores // workers)
+        translator = Translator(path, compute_type=precision, inter_threads=workers, intra_threads=threads)
         return _fastest([partial(run, translator, size) for size in job.batch_sizes])
 
-    return min(map(with_workers, [1] if job.batch_sizes == (1,) else {1, cores}))  # a batch of 1 measures latency
+    return min(arranged(1, cores), arranged(1 if job.batch_sizes == (1,) else cores, 1))
 
 
 def stock(job: Job) -> Timed:

@@ -19,7 +19,7 @@ Ratio = Annotated[
 ]
 Beam = Annotated[int | None, typer.Option(min=1, help="Hypotheses kept for each line. [default: the model's]")]
 BatchSize = Annotated[
-    int | None, typer.Option(min=1, help="Lines a batch; 1 answers each line at once. [default: 128; on a GPU 512]")
+    int | None, typer.Option(min=1, help="Lines a batch; 1 answers each line at once. [default: 192; on a GPU 512]")
 ]
 Precision = Annotated[
     str,

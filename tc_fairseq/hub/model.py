@@ -22,7 +22,7 @@ from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_f
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
 
-BATCH_SIZE = {"cpu": 128, "cuda": 512}
+BATCH_SIZE = {"cpu": 192, "cuda": 512}
 TOKENS_PER_LINE = 32  # a batch of longer lines holds fewer of them
 
 

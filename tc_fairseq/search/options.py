@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tc_fairseq.errors import UserError
 
-FAST_MARGIN = 3.0
+FAST_MARGIN = 1.5  # the smallest that cost no BLEU on any Multi30k validation run
 
 
 @dataclass(frozen=True, kw_only=True)
