@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarking.measuring import PLUGIN, Run, command, print_table
 from tc_fairseq.text.lines import read_lines, write_lines
 
-SIZES = (10, 2_000, 20_000)
+SIZES = (10, 1_000, 10_000)
 
 
 def every_interface(work: Path, scratch: Path) -> None:

@@ -1,5 +1,7 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -27,6 +29,16 @@ def _projection(inputs: int, dim: int, parts: int) -> nn.Linear:
     return linear
 
 
+def _saved_narrow(*widened: Tensor) -> AbstractContextManager[object]:
+    """Keep these for the backward pass in the 16 bits that the CPU's autocast computed them in."""
+    if not (widened[0].is_cpu and torch.is_autocast_enabled("cpu")):
+        return nullcontext()
+    narrow, identities = torch.get_autocast_dtype("cpu"), set(map(id, widened))
+    return torch.autograd.graph.saved_tensors_hooks(
+        lambda tensor: tensor.detach().to(narrow if id(tensor) in identities else tensor.dtype), Tensor.float
+    )
+
+
 class Attention(nn.Module):
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
@@ -43,7 +55,7 @@ class Attention(nn.Module):
         return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, grid: Grid) -> Tensor:
-        with torch.autocast(queries.device.type, enabled=False):
+        with _saved_narrow(queries, keys, values), torch.autocast(queries.device.type, enabled=False):
             context = F.scaled_dot_product_attention(
                 queries, keys, values, bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0
             )

@@ -8,7 +8,7 @@ from torch import Tensor
 from tc_fairseq.nn.grid import Grid
 from tc_fairseq.text.vocabulary import PAD
 
-CHUNK_LOGITS = {"cpu": 2**24, "cuda": 2**28}
+CHUNK_LOGITS = {"cpu": 2**23, "cuda": 2**28}
 
 
 def smoothed_cross_entropy(states: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
@@ -35,15 +35,15 @@ class _ProjectedLoss(torch.autograd.Function):
         loss, nll = torch.zeros(2, device=states.device).unbind()
         state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32) if learn else None
 
-        rows = max(1, CHUNK_LOGITS.get(states.device.type, 2**24) // size)
+        rows = max(1, CHUNK_LOGITS["cpu" if states.is_cpu else "cuda"] // size)
         for x, y, counted in zip(
             states.to(dtype).split(rows), target[:, None].split(rows), real.split(rows), strict=True
         ):
             logits = (x @ table.T).float()
-            probabilities = logits.softmax(-1)
-            normaliser = logits.amax(-1, keepdim=True) - probabilities.amax(-1, keepdim=True).log()
-            surprise = (normaliser - logits.gather(1, y)) * counted
-            spread = (size * normaliser - logits.sum(-1, keepdim=True)) * counted
+            highest, of_target, total = logits.amax(-1, keepdim=True), logits.gather(1, y), logits.sum(-1, keepdim=True)
+            probabilities = torch.softmax(logits, -1, out=logits)
+            normaliser = highest - probabilities.amax(-1, keepdim=True).log()
+            surprise, spread = (normaliser - of_target) * counted, (size * normaliser - total) * counted
             nll = nll + surprise.sum()
             loss = loss + on_target * surprise.sum() + on_each * spread.sum()
             if weight_gradient is not None:
@@ -52,6 +52,8 @@ class _ProjectedLoss(torch.autograd.Function):
                 )
                 state_gradients.append(gradient @ table * counted)
                 weight_gradient += gradient.T @ (x * counted)
+                del gradient
+            del logits, probabilities  # before the next chunk's are made
 
         if weight_gradient is not None:
             ctx.gradients = torch.cat(state_gradients).to(states.dtype), weight_gradient
