@@ -23,7 +23,7 @@ from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
 
 BATCH_SIZE = {"cpu": 192, "cuda": 512}
-TOKENS_PER_LINE = 32  # a batch of longer lines holds fewer of them
+TOKENS_PER_LINE = 16  # a batch of longer lines holds fewer of them
 
 
 class _Line(NamedTuple):
