@@ -15,12 +15,12 @@ from benchmarking import commands, decoding, training
 from benchmarking.measuring import isolated
 
 PARTS = {
+    "commands": commands.every_interface,  # first, while this process is small: a command's peak is at least ours
     "train-base": training.base,
     "train-small": training.small,
     "decode-base": decoding.base,
     "decode-small": decoding.small,
     "compress": decoding.compressors,
-    "commands": commands.every_interface,
 }
 
 

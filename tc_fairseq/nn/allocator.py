@@ -6,12 +6,12 @@ import os
 import platform
 
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
-KERNELS_KEPT = 128
+KERNELS_KEPT = 24  # about one step's worth
 
 
 @functools.cache
 def tune_memory() -> None:
-    # oneDNN compiles a kernel for each shape. Few batches share one, and its default of 1,024 holds over a gigabyte.
+    # oneDNN compiles a kernel for each shape. Few batches share one, and by default they pile up to gigabytes.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, str(KERNELS_KEPT))
     # By default glibc returns every large tensor to the system, and the next one faults its pages in again.
