@@ -102,8 +102,11 @@ def test_kept_words_are_the_sources_own_even_outside_the_dictionary(work):
 
 @pytest.mark.parametrize("precision", ["bfloat16", "int8"])
 def test_faster_precisions_mostly_agree_with_float32(work, precision):
+    """Greedily: on a model this unsure, int8's pruning would change more than its rounding does."""
     lines = work.lines("train.en")
-    exact, fast = (tc_fairseq.load(work.model("plain"), precision=p).translate(lines) for p in ("float32", precision))
+    exact, fast = (
+        tc_fairseq.load(work.model("plain"), precision=p).translate(lines, beam=1) for p in ("float32", precision)
+    )
     assert sum(a == b for a, b in zip(exact, fast, strict=True)) > 0.7 * len(lines)
 
 
