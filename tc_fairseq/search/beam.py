@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tc_fairseq.errors import UserError
 from tc_fairseq.search.candidates import best_tokens
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.search.scoring import Scoring
@@ -97,6 +98,8 @@ def beam_search(
         log_probs = np.concatenate([log_probs[rows], value[alive, None]], axis=1)
         coverage = (coverage if step.attention is None else coverage + step.attention.cpu().numpy())[rows]
         stepper.reorder(rows)
+    if not all(finished.best):
+        raise UserError("the model's scores are not numbers. Its training diverged, or --precision is too narrow.")
     return finished.best
 
 

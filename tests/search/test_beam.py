@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tc_fairseq.backbone import generation
 from tc_fairseq.backbone.batches import is_text, padded
 from tc_fairseq.backbone.blueprint import COMPRESSION, Blueprint
+from tc_fairseq.errors import UserError
 from tc_fairseq.search.beam import beam_search
 from tc_fairseq.search.candidates import top_k
 from tc_fairseq.search.options import SearchOptions
@@ -89,6 +90,13 @@ def test_blocking_leaves_no_repeated_ngram(size):
         return sum(len(each) - len(set(each)) for each in ngrams)
 
     assert repeats(size) == 0 < repeats(size + 1)
+
+
+def test_a_diverged_model_is_reported():
+    model = toys.network()
+    model.decoder.output.weight.fill_(torch.nan)
+    with pytest.raises(UserError, match="not numbers"):
+        generation.translate([model], padded(toys.SOURCES), SearchOptions())
 
 
 def test_an_ensemble_averages_probabilities():
