@@ -4,8 +4,10 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$ROOT/scripts/stamps.sh"
-source "$ROOT/scripts/steps/data.sh"
-source "$ROOT/scripts/steps/models.sh"
+for steps in "$ROOT"/scripts/steps/*.sh; do
+    # shellcheck source=/dev/null
+    source "$steps"
+done
 
 die() {
     echo "error: $*" >&2
@@ -21,6 +23,7 @@ usage: bash examples/$RECIPE/run.sh [options]
   --work DIR      where everything is written (default: runs/$RECIPE)
   --systems A,B   any of $OFFERED_SYSTEMS (default: $DEFAULT_SYSTEMS)
   --seeds 1,2     train each translator once for each seed (default: 1)
+  --compressor M  use this model folder or Hugging Face BART, and train no ETC compressor
   --dry-run       print the commands and run none
 END
 }
@@ -43,7 +46,7 @@ start_recipe() {
 }
 
 read_options() {
-    PROFILE=cpu DATA="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
+    PROFILE=cpu DATA="" COMPRESSOR="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
     local systems=$DEFAULT_SYSTEMS seeds=1
     while (($#)); do
         case $1 in
@@ -51,6 +54,7 @@ read_options() {
             --dry-run) DRY_RUN=1 && shift && continue ;;
             --profile) PROFILE=${2:-} ;;
             --data) DATA=${2:-} ;;
+            --compressor) COMPRESSOR=${2:-} ;;
             --work) WORK=${2:-} ;;
             --systems) systems=${2:-} ;;
             --seeds) seeds=${2:-} ;;
@@ -76,6 +80,9 @@ check_options() {
     if [[ $DATA ]]; then
         [[ -d $DATA ]] || die "--data $DATA is not a folder."
         DATA=$(cd "$DATA" && pwd)
+    fi
+    if [[ -e $COMPRESSOR ]]; then
+        COMPRESSOR=$(realpath "$COMPRESSOR")
     fi
 }
 

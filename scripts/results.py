@@ -6,11 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from tables import Row, table
+
 from tc_fairseq.metrics import bleu, rouge
 from tc_fairseq.metrics.significance import paired_bootstrap
 from tc_fairseq.text.lines import read_lines, write_lines
-
-Row = dict[str, float]
 
 # metric: (heading, format)
 COMPRESSOR_COLUMNS = {
@@ -90,16 +90,6 @@ def translator_rows(translations: dict[str, list[str]], references: list[str]) -
             ours, plain = (bleu.bleu_statistics_per_line(translations[name], references) for name in (system, "plain"))
             rows[system]["p_value"] = paired_bootstrap(ours, plain, bleu.bleu_from_statistics)
     return rows
-
-
-def table(title: str, rows: dict[str, Row], columns: dict[str, tuple[str, str]]) -> list[str]:
-    """Markdown, padded so that it also reads well in a terminal."""
-    cells = [[title, *(heading for heading, _ in columns.values())]]
-    for system, row in rows.items():
-        cells.append([system, *(format(row[key], spec) if key in row else "" for key, (_, spec) in columns.items())])
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    cells.insert(1, ["-" * first, *(":".rjust(width, "-") for width in widths)])
-    return ["| " + " | ".join([name.ljust(first), *map(str.rjust, values, widths)]) + " |" for name, *values in cells]
 
 
 def examples(count: int, summaries: dict[str, list[str]], translations: dict[str, list[str]]) -> list[str]:

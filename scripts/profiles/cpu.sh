@@ -20,3 +20,6 @@ TRANSLATION=(--max-update 2000 --max-tokens 2048 --lr 2e-3 --warmup-updates 400 
 ETC_DENOISING=(--max-update 500 --max-tokens 2048 --lr 2e-3 --warmup-updates 200 --save-interval-updates 250)
 ETC_SUPERVISED=(--max-update 2500 --max-tokens 4096 --lr 2e-3 --warmup-updates 400 --save-interval-updates 100)
 ITC_SUPERVISED=(--max-update 5000 --max-tokens 4096 --lr 2e-3 --warmup-updates 400 --save-interval-updates 100)
+
+source "$ROOT/scripts/profiles/compression/cpu.sh"
+source "$ROOT/scripts/profiles/readers/cpu.sh"

@@ -20,3 +20,6 @@ TRANSLATION=(--max-update 6000 --max-tokens 4096 --lr 2e-3 --warmup-updates 1000
 ETC_DENOISING=(--max-update 1500 --max-tokens 8192 --lr 2e-3 --warmup-updates 500 --save-interval-updates 500)
 ETC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
 ITC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
+
+source "$ROOT/scripts/profiles/compression/gpu.sh"
+source "$ROOT/scripts/profiles/readers/gpu.sh"

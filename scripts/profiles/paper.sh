@@ -21,3 +21,6 @@ TRANSLATION=(--max-update 200000 --max-tokens 4096 --lr 7e-4 --warmup-updates 40
 ETC_DENOISING=(--max-update 100000 --max-tokens 4096 --lr 5e-4 --warmup-updates 4000 --save-interval-updates 2000)
 ETC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 3e-4 --warmup-updates 4000 --save-interval-updates 1000)
 ITC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 5e-4 --warmup-updates 4000 --save-interval-updates 1000)
+
+source "$ROOT/scripts/profiles/compression/paper.sh"
+source "$ROOT/scripts/profiles/readers/paper.sh"

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Compressors that a recipe takes from elsewhere.
+
+# take_compressor MODEL SOURCE: SOURCE is a model folder of ours, or a BART.
+take_compressor() {
+    if [[ -f $2/model.pt && -f $2/config.json ]]; then
+        run rm -rf "$1"
+        run cp -R "$2" "$1"
+    else
+        run tc-fairseq import-bart "$2" -o "$1"
+    fi
+}
+
+# other_recipe WORK NAME SYSTEM: build one system of another recipe, with this run's profile and data.
+other_recipe() {
+    run bash "$ROOT/examples/$2/run.sh" --work "$1" --systems "$3" --profile "$PROFILE" ${DATA:+--data "$DATA"}
+}
+
+# compressor_from NAME: models/compressor, which is the user's --compressor, or else that of the recipe NAME.
+compressor_from() {
+    [[ $COMPRESSOR ]] || step "$1" other_recipe "$1" compressor
+    step models/compressor take_compressor "${COMPRESSOR:-$1/models/compressor}"
+}

@@ -1,0 +1,40 @@
+"""tc-fairseq export: from checkpoints to a model folder."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tc_fairseq.cli.models import Ratio
+
+
+def export(
+    checkpoints: Annotated[list[Path], typer.Argument(help="Checkpoints to average, or the --save-dir of a training.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to make.")],
+    subwords: Annotated[Path | None, typer.Option(help="The sentencepiece model or subword-nmt codes.")] = None,
+    last: Annotated[int, typer.Option(min=1, help="How many of a --save-dir's newest checkpoints to average.")] = 1,
+    compressor: Annotated[
+        Path | None, typer.Option(help="A compressor's folder, to put inside bef, bdf or bbf.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(help="Binarised data with the dictionaries of a stock model.")] = None,
+    ratio: Ratio = None,
+    beam: Annotated[int, typer.Option(min=1, help="The folder's default beam.")] = 5,
+    lenpen: Annotated[
+        float | None, typer.Option(help="The length penalty. [default: 1 to translate; alpha 0.5 to compress]")
+    ] = None,
+) -> None:
+    """Average checkpoints into a model folder that holds all it needs."""
+    from tc_fairseq.hub import export as exporting
+
+    if len(checkpoints) == 1 and checkpoints[0].is_dir() and not (checkpoints[0] / "config.json").exists():
+        checkpoints = exporting.last_checkpoints(checkpoints[0], last)
+    exporting.export(
+        checkpoints,
+        output,
+        subwords=subwords,
+        compressor=compressor,
+        data=data,
+        ratio=ratio,
+        beam=beam,
+        length_penalty=lenpen,
+    )
