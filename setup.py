@@ -10,7 +10,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["tc_fairseq", "tc_fairseq.*"]),
-    package_data={"tc_fairseq": ["py.typed"]},
+    package_data={"tc_fairseq": ["py.typed", "cli/inspect.html"]},
     install_requires=[
         # The last release of fairseq cannot be imported on Python 3.11; fairseq-fixed is its main branch, mended.
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',

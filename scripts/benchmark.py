@@ -11,7 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import commands, decoding, training
+from benchmarking import bart, commands, decoding, training
 from benchmarking.measuring import isolated
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "decode-base": decoding.base,
     "decode-small": decoding.small,
     "compress": decoding.compressors,
+    "bart": bart.articles,  # from the work folder of examples/cnndm, beside --work
 }
 
 
@@ -32,7 +33,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(unknown)}")
     parts = arguments.parts or list(PARTS)
-    if not all(part.endswith("-base") for part in parts) and not (arguments.work / "models/plain").is_dir():
+    if not all(part.endswith(("-base", "bart")) for part in parts) and not (arguments.work / "models/plain").is_dir():
         parser.error(f"{arguments.work} has no models. Run examples/multi30k/run.sh first, or only the base parts.")
 
     os.environ["CUDA_VISIBLE_DEVICES"] = ""

@@ -23,7 +23,7 @@ usage: bash examples/$RECIPE/run.sh [options]
   --work DIR      where everything is written (default: runs/$RECIPE)
   --systems A,B   any of $OFFERED_SYSTEMS (default: $DEFAULT_SYSTEMS)
   --seeds 1,2     train each translator once for each seed (default: 1)
-  --compressor M  use this model folder or Hugging Face BART, and train no ETC compressor
+  --compressor M  a model folder or a Hugging Face BART to use, or in a compressor recipe to start from
   --dry-run       print the commands and run none
 END
 }
@@ -97,8 +97,10 @@ find_tools() {
         run bash "$ROOT/scripts/setup.sh"
         PATH=$ROOT/.venv/bin:$PATH
     fi
+    export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ROOT/examples  # the recipes' scripts share examples/corpora
     PLUGIN=$ROOT/tc_fairseq
     if command -v tc-fairseq >/dev/null; then
+        # shellcheck disable=SC2034 # the steps read it
         PLUGIN=$(tc-fairseq path)
     fi
 }

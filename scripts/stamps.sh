@@ -32,10 +32,12 @@ quote() {
 # step OUTPUT FUNCTION ARGUMENTS...: make OUTPUT by calling FUNCTION OUTPUT ARGUMENTS..., unless that has been done.
 step() {
     local output=$1 stamp=stamps/$1 call=("$2" "$1" "${@:3}")
+    [[ " ${PASSED_STEPS[*]} " != *" $output "* ]] || return 0  # several systems may ask for it
     if [[ $DRY_RUN ]]; then
         echo "# $output"
         run mkdir -p "$(dirname "$output")"
         "${call[@]}"
+        PASSED_STEPS+=("$output")
         return
     fi
     mkdir -p "$stamp" "$(dirname "$output")" "$(dirname "logs/$output")"

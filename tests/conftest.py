@@ -21,6 +21,33 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory):
+    """The folder of a random BART, as transformers saves one."""
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
+
+    folder, bpe = tmp_path_factory.mktemp("tiny bart"), ByteLevelBPETokenizer()
+    text = "The old cat sees a red dog, and the tiny fox runs. A wonderful giraffe met an elephant or a hen in Zürich."
+    bpe.train_from_iterator(
+        [text] * 2, vocab_size=340, special_tokens=["<s>", "<pad>", "</s>", "<unk>"], show_progress=False
+    )
+    bpe.add_special_tokens(["<mask>"])
+    bpe.save_model(str(folder))
+    BartTokenizer.from_pretrained(folder).save_pretrained(folder)
+    shape = {"layers": 2, "attention_heads": 2, "ffn_dim": 24}
+    sizes = {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in shape.items()}
+    torch.manual_seed(1)
+    config = BartConfig(vocab_size=bpe.get_vocab_size(), d_model=16, max_position_embeddings=64, init_std=0.4, **sizes)
+    model = BartForConditionalGeneration(config)
+    model.generation_config.update(
+        forced_bos_token_id=0, num_beams=3, no_repeat_ngram_size=2, min_length=6, max_length=14
+    )
+    model.save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture
 def no_grad():
     import torch

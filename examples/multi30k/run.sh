@@ -19,7 +19,10 @@ if wanted plain; then
 fi
 
 # The ETC compressor has its own subwords. It first denoises the captions, then learns from Google's pairs.
-if wanted compressor bef bdf bbf etc_joint; then
+if wanted compressor bef bdf bbf etc_joint && [[ $COMPRESSOR ]]; then
+    step models/compressor take_compressor "$COMPRESSOR"
+    step summaries/compressor compress models/compressor text/compression/test.src
+elif wanted compressor bef bdf bbf etc_joint; then
     step subwords/compressor learn_subwords sentencepiece "$COMPRESSOR_SUBWORDS" \
         text/compression/train.{src,tgt} text/denoising/train.src
     step segmented/denoising segment subwords/compressor text/denoising/{train,valid}.src

@@ -10,6 +10,7 @@ start_recipe "$@"
 # shellcheck source=settings.sh
 source "$ROOT/examples/quickstart/settings.sh"
 [[ -z $DATA ]] || die "the quickstart makes its own data. Leave out --data, or run examples/multi30k."
+[[ -z $COMPRESSOR ]] || die "the quickstart trains its own compressor. Leave out --compressor, or run examples/multi30k."
 
 # One subword model and one dictionary serve every system.
 step text python_script examples/quickstart/grammar.py "${SENTENCES[@]}"

@@ -37,7 +37,7 @@ def base(work: Path, scratch: Path) -> None:
             **_ours("`bbf`", replace(job, folder=scratch / "transformer_bbf", compressions=compressions), "int8"),
             **_ours("`itc`", replace(job, folder=scratch / "itc_transformer"), "int8"),
         }
-        _compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", count * LENGTH)
+        compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", count * LENGTH)
 
 
 def small(work: Path, scratch: Path) -> None:
@@ -60,14 +60,10 @@ def small(work: Path, scratch: Path) -> None:
         **_ours("`bbf` with its compressor,", bbf, "int8"),
         **_ours("`itc`", replace(default, folder=work / "models/itc"), "float32 int8"),
     }
-    _compare(
-        "Decoding, Multi30k test 2016", rows, "Sentences/s", len(lines), ("BLEU", lambda h: bleu(h, references)[0])
-    )
+    compare("Decoding, Multi30k test 2016", rows, "Sentences/s", len(lines), ("BLEU", lambda h: bleu(h, references)[0]))
 
     one = replace(job, lines=lines[:100], batch_sizes=(1,))
-    _compare(
-        "Decoding, Multi30k, batch 1", {**_peers(one), **_ours("`plain`", one, "float32 int8")}, "Sentences/s", 100
-    )
+    compare("Decoding, Multi30k, batch 1", {**_peers(one), **_ours("`plain`", one, "float32 int8")}, "Sentences/s", 100)
 
 
 def compressors(work: Path, scratch: Path) -> None:
@@ -82,10 +78,10 @@ def compressors(work: Path, scratch: Path) -> None:
         **_ours("`itc_compressor --kept-words`", itc, "float32 int8", kept_words=True),
     }
     quality = "ROUGE-1", lambda h: sum(rouge_per_line(h, references)["rouge1"]) / len(h)
-    _compare("Compressing Google's test set", rows, "Sentences/s", len(lines), quality)
+    compare("Compressing Google's test set", rows, "Sentences/s", len(lines), quality)
 
 
-def _compare(
+def compare(
     title: str,
     rows: dict[str, Row],
     unit: str,
@@ -94,15 +90,15 @@ def _compare(
 ) -> None:
     """Ratios are against the first row, and against CTranslate2 int8 where it runs."""
     runs = {
-        name: isolated(f"benchmarking.engines.{engine}", job, **options)
+        name: isolated(engine if "." in engine else f"benchmarking.engines.{engine}", job, **options)
         for name, (engine, job, options) in rows.items()
     }
     first = next(iter(rows))
-    yardsticks = [name for name in (first, "CTranslate2 int8") if name in rows]
+    yardsticks = [name for name in dict.fromkeys((first, "CTranslate2 int8")) if name in rows]
 
     def cells(name: str) -> Iterator[str]:
         seconds, output = runs[name].result
-        yield from (name, f"{amount / seconds:,.0f}")
+        yield from (name, f"{amount / seconds:,.{0 if amount > 10 * seconds else 2}f}")
         yield from (f"{runs[other].result[0] / seconds:.2f}x" for other in yardsticks)
         yield f"{runs[name].megabytes:,.0f}"
         if quality:

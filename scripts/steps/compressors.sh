@@ -21,3 +21,13 @@ compressor_from() {
     [[ $COMPRESSOR ]] || step "$1" other_recipe "$1" compressor
     step models/compressor take_compressor "${COMPRESSOR:-$1/models/compressor}"
 }
+
+# compression_text CORPUS OPTIONS...: text/compression, from google_compression, gigaword or cnndm.
+compression_text() {
+    if [[ ! $DATA && $1 == google_compression ]]; then
+        step downloads/google python_script examples/corpora/google.py
+    elif [[ ! $DATA && ! $DRY_RUN ]]; then
+        die "the terms of $1 keep us from downloading it. Name its folder's parent with --data: see examples/$1/README.md."
+    fi
+    step text/compression python_script examples/corpora/compression_text.py "$1" "${DATA:-downloads/google}" "${@:2}"
+}

@@ -20,6 +20,22 @@ SIZES: dict[str, dict[str, Any]] = {
     },
 }
 
+BART: dict[str, Any] = {
+    "activation_fn": "gelu",
+    "encoder_learned_pos": True,
+    "decoder_learned_pos": True,
+    "no_scale_embedding": True,
+    "layernorm_embedding": True,
+    "share_all_embeddings": True,
+    "bos_token": True,
+    "max_source_positions": 1023,  # and BOS
+    "max_target_positions": 1023,
+}
+BART_SIZES: dict[str, dict[str, Any]] = {  # for compressors
+    "_bart_base": {**BART, **_stacks("encoder decoder", layers=6, dim=768, ffn_dim=3072, heads=12)},
+    "_bart_large": {**BART, **_stacks("encoder decoder", layers=12, dim=1024, ffn_dim=4096, heads=16)},
+}
+
 _ITC = {"manner": "itc", "compression_ratio": 0.4}
 FAMILIES: dict[str, tuple[str, dict[str, Any]]] = {
     "etc_compressor": (COMPRESSION, {}),
@@ -36,5 +52,5 @@ FAMILIES: dict[str, tuple[str, dict[str, Any]]] = {
 ARCHITECTURES = {
     family + size: (task, {**settings, **shape})
     for family, (task, settings) in FAMILIES.items()
-    for size, shape in SIZES.items()
+    for size, shape in (SIZES | BART_SIZES if task == COMPRESSION else SIZES).items()
 }

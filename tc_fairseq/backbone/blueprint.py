@@ -76,8 +76,14 @@ class Blueprint:
             tied=config.share_all_embeddings or config.share_decoder_input_output_embed,
             gated_layers=gated_layers if config.fusion in ("bdf", "bbf") else 0,
             share_attention=config.share_memory_attention,
+            countdown=config.length_control,
         )
-        network = Seq2Seq(AidedEncoder(base, config.compression_ratio, manner, fusion), decoder, self.target)
+        network = Seq2Seq(
+            AidedEncoder(base, config.compression_ratio, manner, fusion),
+            decoder,
+            self.target,
+            paragraphs=config.paragraphs,
+        )
         if config.compression_ratio == 0:  # distributed training stops at a trainable parameter that is never used
             for name, parameter in network.named_parameters():
                 if {"manner", "fusion", "backbone_attention", "gate"} & set(name.split(".")):
@@ -117,5 +123,9 @@ class Blueprint:
             raise UserError("--share-all-embeddings needs --decoder-embed-dim to equal --encoder-embed-dim.")
         if self.task == COMPRESSION and (config.fusion != "none" or config.manner not in ("none", "itc")):
             raise UserError("a compressor has no fusion. Leave out --fusion and --manner.")
+        if config.bos_token and self.task != COMPRESSION:
+            raise UserError("--bos-token is for compressors that start from BART. Leave it out.")
+        if config.length_control and (self.task, config.manner) != (COMPRESSION, "none"):
+            raise UserError("only an etc_compressor counts down to a budget. Leave out --length-control.")
         if self.task == TRANSLATION and (config.manner == "none") != (config.fusion == "none"):
             raise UserError(f"--fusion {config.fusion} does not fit this architecture. Choose the fusion by --arch.")

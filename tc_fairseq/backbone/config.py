@@ -44,6 +44,7 @@ class ModelConfig:
     share_decoder_input_output_embed: bool = option(False, "one table for target and output")
     no_scale_embedding: bool = option(False, "do not multiply embeddings by the root of their width")
     layernorm_embedding: bool = option(False, "normalise embeddings")
+    bos_token: bool = option(False, "begin source and target with <s>, as BART does; the data holds none")
     max_source_positions: int = option(1024, "most tokens in a source")
     max_target_positions: int = option(1024, "most tokens in a target")
 
@@ -51,6 +52,8 @@ class ModelConfig:
     compression_ratio: float = option(
         DEFAULT_RATIO, "a compression's greatest share of its source's tokens, from 0 to 1"
     )
+    paragraphs: bool = option(False, "compressors: noise shuffles sentences, and output ends at a sentence end")
+    length_control: bool = option(False, "etc_compressor: the decoder counts down to its budget")
     fusion: str = option("none", "bef, bdf or bbf")
     no_fusion_ffn: bool = option(False, "BEF and BBF: fuse by attention alone")
     fuse_top_layer_only: bool = option(False, "BDF and BBF: only the top decoder layer reads the backbone")
@@ -99,6 +102,7 @@ class ModelConfig:
             activation=self.activation_fn,
             scale_embedding=not self.no_scale_embedding,
             norm_embedding=self.layernorm_embedding,
+            bos=self.bos_token and part != "nat",
             dropout=self.dropout,
             attention_dropout=self.attention_dropout,
             activation_dropout=self.activation_dropout,

@@ -5,11 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.backbone.aided import Manner
-from tc_fairseq.backbone.batches import padded, unpadded
+from tc_fairseq.backbone.batches import is_text, padded, unpadded
 from tc_fairseq.backbone.generation import compress
 from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.search.options import SearchOptions
+from tc_fairseq.text.length import budget
 from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.vocabulary import EOS, PAD, Vocabulary
 
@@ -44,15 +45,20 @@ class EtcJoint(Manner):
         return self
 
     def forward(self, source: Encoding, ratio: float, compression: Tensor | None, encoder: nn.Module) -> Memory:
-        tokens = self._segmented(source.tokens)
+        tokens, memories, chosen = self.choose_words(source.tokens, ratio)
+        written = padded(chosen, end=PAD).to(tokens.device)
+        previous = F.pad(written[:, :-1], (1, 0), value=EOS)
+        budgets = tokens.new_tensor([budget(length, ratio) for length in is_text(tokens).sum(1).tolist()])
+        return Memory(self.to_host(self.compressor.decoder(previous, memories, budgets=budgets)), written != PAD)
+
+    def choose_words(self, source: Tensor, ratio: float) -> tuple[Tensor, list[Memory], list[list[int]]]:
+        """The source as the compressor reads it, its encoding, and the greedy compressions."""
+        tokens = self._segmented(source)
         memories = self.compressor.encoder(tokens)
         with torch.no_grad():
-            chosen = compress([self.compressor], tokens, ratio, GREEDY, [memories])
+            found = compress([self.compressor], tokens, ratio, GREEDY, [memories])
         torch.clear_autocast_cache()  # it now holds casts of the weights that no gradient can pass
-
-        written = padded([best[0].tokens for best in chosen], end=PAD).to(tokens.device)
-        previous = F.pad(written[:, :-1], (1, 0), value=EOS)
-        return Memory(self.to_host(self.compressor.decoder(previous, memories)), written != PAD)
+        return tokens, memories, [best[0].tokens for best in found]
 
     def _segmented(self, tokens: Tensor) -> Tensor:
         rows = unpadded(tokens)

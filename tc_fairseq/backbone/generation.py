@@ -9,10 +9,10 @@ from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.search.beam import Hypothesis, beam_search
 from tc_fairseq.search.options import SearchOptions
-from tc_fairseq.search.scoring import CompressionScoring, TranslationScoring
+from tc_fairseq.search.scoring import CompressionScoring, Scoring, TranslationScoring
 from tc_fairseq.search.stepper import DecoderStepper, Ensemble
 from tc_fairseq.text.length import budget
-from tc_fairseq.text.vocabulary import Vocabulary
+from tc_fairseq.text.vocabulary import EOS, Vocabulary
 
 
 def translate(
@@ -39,15 +39,35 @@ def compress(
     vocabulary, sentences = networks[0].target_vocabulary, unpadded(source)
     budgets = [budget(len(sentence), ratio) for sentence in sentences]
     longest = min(network.longest_output for network in networks)
+    scoring: Scoring = CompressionScoring(options.alpha, options.beta, is_text(source).cpu().numpy())
+    if options.as_translation:
+        scoring, longest = TranslationScoring(options.length_penalty), min(longest, options.max_length_b)
     limits = [min(search_limit(vocabulary, s, k), longest) for s, k in zip(sentences, budgets, strict=True)]
 
     memories = memories or [network.encoder(source) for network in networks]
-    stepper = _stepper(networks, memories, options, attention=options.beta > 0)
-    scoring = CompressionScoring(options.alpha, options.beta, is_text(source).cpu().numpy())
+    coverage = options.beta > 0 and not options.as_translation
+    stepper = _stepper(networks, memories, options, attention=coverage, budgets=budgets)
     return [
-        [h.shortened(vocabulary.cut(h.tokens, k, following=h.following)) for h in best]
-        for best, k in zip(beam_search(stepper, limits, scoring, options), budgets, strict=True)
+        [_within(networks[0], hypothesis, k, sentence) for hypothesis in best]
+        for best, k, sentence in zip(beam_search(stepper, limits, scoring, options), budgets, sentences, strict=True)
     ]
+
+
+def _within(network: Seq2Seq, found: Hypothesis, limit: int, sentence: list[int]) -> Hypothesis:
+    if (length := allowed_length(network, found.tokens, limit, following=found.following)) or not limit:
+        return found.shortened(length)
+    # The model finished no word. The line's own first words are better than losing it.
+    lead = sentence[: network.target_vocabulary.cut(sentence, limit)]
+    return Hypothesis(lead, found.score, [0.0] * (len(lead) + 1), capped=True)
+
+
+def allowed_length(network: Seq2Seq, tokens: Sequence[int], limit: int, *, following: int = EOS) -> int:
+    """Whole words within the limit. A paragraph that the limit has cut short ends with its last whole sentence."""
+    length = network.target_vocabulary.cut(tokens, limit, following=following)
+    if network.paragraphs and (following != EOS or length < len(tokens)):
+        ends = network.target_vocabulary.sentence_ends([*tokens, following])
+        return max((end for end in ends if end <= length), default=length)
+    return length
 
 
 def search_limit(vocabulary: Vocabulary, sentence: Sequence[int], tokens: int) -> int:
@@ -56,11 +76,18 @@ def search_limit(vocabulary: Vocabulary, sentence: Sequence[int], tokens: int) -
 
 
 def _stepper(
-    networks: Sequence[Seq2Seq], memories: Sequence[Sequence[Memory]], options: SearchOptions, *, attention: bool
+    networks: Sequence[Seq2Seq],
+    memories: Sequence[Sequence[Memory]],
+    options: SearchOptions,
+    *,
+    attention: bool,
+    budgets: Sequence[int] | None = None,
 ) -> Ensemble:
     return Ensemble(
         [
-            DecoderStepper(network.decoder, memory, attention=attention, temperature=options.temperature)
+            DecoderStepper(
+                network.decoder, memory, attention=attention, temperature=options.temperature, budgets=budgets
+            )
             for network, memory in zip(networks, memories, strict=True)
         ]
     )

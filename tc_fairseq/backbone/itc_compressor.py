@@ -32,13 +32,27 @@ class CompressionLosses(NamedTuple):
 class WritingItc(Itc):
     """ITC with its text predictor."""
 
-    def __init__(self, config: StackConfig, embedding: nn.Embedding, vocabulary: Vocabulary, predictor: str) -> None:
-        super().__init__(config, embedding.embedding_dim, vocabulary)
-        self.text_predictor = TextPredictor(predictor, embedding)
+    def __init__(
+        self,
+        config: StackConfig,
+        embedding: nn.Embedding,
+        vocabulary: Vocabulary,
+        predictor: str,
+        host_dim: int | None = None,
+    ) -> None:
+        host_dim = host_dim or embedding.embedding_dim
+        super().__init__(config, host_dim, vocabulary, embedding.embedding_dim)
+        self.text_predictor = TextPredictor(predictor, embedding, host_dim)
+
+    def select(self, source: Encoding, ratio: float) -> tuple[Tensor, Tensor]:
+        """Return the fertility logits, and the mask of the tokens that are worth writing."""
+        fertility, words = self.fertility(source)
+        return fertility, _worth_keeping(fertility, words, words.budgets(ratio))
 
     def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> CompressionLosses:
         """`kept` marks the source tokens that reappear in `target`."""
         fertility, words = self.fertility(source)
+        kept = F.pad(kept, (fertility.shape[1] - kept.shape[1], 0))  # the encoder may have put a BOS first
         errors = F.binary_cross_entropy_with_logits(fertility, kept.float(), reduction="none")
         # Eq. 10 sums over all selections. As in Gu et al., the known one stands for them, filled up to K = |y|.
         keep = top_words(kept + fertility.detach().sigmoid(), words, is_text(target).sum(1))
@@ -59,23 +73,25 @@ class ItcCompressor(nn.Module):
     def select(self, tokens: Tensor, ratio: float) -> tuple[Encoding, Tensor, Tensor]:
         """Return the encoded source, its fertility logits and the mask of kept tokens."""
         source = self.encoder.base(tokens)
-        fertility, words = self.itc.fertility(source)
-        return source, fertility, _worth_keeping(fertility, words, words.budgets(ratio))
+        return source, *self.itc.select(source, ratio)
 
     def compress(self, tokens: Tensor, ratio: float, *, kept_words: bool = False) -> list[list[Hypothesis]]:
         """One pass, with no search: the generated text, or only the kept words."""
         source, fertility, keep = self.select(tokens, ratio)
-        rows = zip(tokens.tolist(), F.logsigmoid(fertility).tolist(), keep.tolist(), strict=True)
-        written = [[(token, score) for token, score, kept in zip(*row, strict=True) if kept] for row in rows]
+        budgets = [budget(length, ratio) for length in is_text(tokens).sum(1).tolist()]
+        own = slice(-tokens.shape[1], None)  # without a BOS of the encoder's
+        capped = ((fertility.sigmoid() > WORTH_KEEPING) & is_text(source.tokens) & ~keep).any(1).tolist()
+        found = []
+        for row, scores, mask in zip(
+            tokens.tolist(), F.logsigmoid(fertility[:, own]).tolist(), keep[:, own].tolist(), strict=True
+        ):
+            places = [place for place, kept in enumerate(mask) if kept]
+            found.append(_hypothesis([(row[place], scores[place]) for place in places])._replace(places=places))
         if not kept_words and keep.any():
-            generated = self.itc.text_predictor(self.itc.decode(source, fertility, keep))
-            budgets = [budget(length, ratio) for length in is_text(tokens).sum(1).tolist()]
-            cut = self.target_vocabulary.cut
-            written = [
-                text[: cut([token for token, _ in text], k)] or kept
-                for text, k, kept in zip(generated, budgets, written, strict=True)
-            ]
-        return [[_hypothesis(row)] for row in written]
+            for index, text in enumerate(self.itc.text_predictor(self.itc.decode(source, fertility, keep))):
+                if length := self.target_vocabulary.cut([token for token, _ in text], budgets[index]):
+                    found[index] = _hypothesis(text[:length])
+        return [[hypothesis._replace(capped=hit)] for hypothesis, hit in zip(found, capped, strict=True)]
 
 
 def _worth_keeping(fertility: Tensor, words: Words, budgets: Tensor) -> Tensor:

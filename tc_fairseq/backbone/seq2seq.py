@@ -8,12 +8,16 @@ from tc_fairseq.text.vocabulary import Vocabulary
 
 
 class Seq2Seq(nn.Module):
-    def __init__(self, encoder: AidedEncoder, decoder: Decoder, target_vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, encoder: AidedEncoder, decoder: Decoder, target_vocabulary: Vocabulary, *, paragraphs: bool
+    ) -> None:
         super().__init__()
         self.encoder, self.decoder = encoder, decoder
-        self.target_vocabulary = target_vocabulary
+        self.target_vocabulary, self.paragraphs = target_vocabulary, paragraphs
         self.longest_output = decoder.stack.config.max_positions - 1
 
-    def forward(self, source: Tensor, previous: Tensor, compression: Tensor | None = None) -> Tensor:
+    def forward(
+        self, source: Tensor, previous: Tensor, compression: Tensor | None = None, budgets: Tensor | None = None
+    ) -> Tensor:
         """The decoder's [batch, time, dim] states under teacher forcing."""
-        return self.decoder(previous, self.encoder(source, compression))
+        return self.decoder(previous, self.encoder(source, compression), budgets=budgets)

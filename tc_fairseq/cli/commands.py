@@ -1,5 +1,14 @@
 """The commands that make and run compressors and translators."""
 
-from tc_fairseq.cli import export, models
+from collections.abc import Callable
 
-COMMANDS = [models.compress, models.translate, export.export]
+from tc_fairseq.cli import export, inspect, models, prepare
+
+COMMANDS: list[Callable[..., None]] = [
+    models.compress,
+    models.translate,
+    inspect.inspect,
+    export.export,
+    models.import_bart,
+    prepare.prepare,
+]

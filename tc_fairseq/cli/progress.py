@@ -1,19 +1,38 @@
-"""Progress of long work, on standard error."""
+"""Progress of long work, on standard error: a line that updates itself in a terminal, else a line now and then."""
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from tc_fairseq.text.lines import read_lines
+
+T = TypeVar("T")
 
 SECONDS_BETWEEN_REPORTS = 10
 
 
-def reported(lines: Iterable[str], verb: str, settings: str) -> Iterator[str]:
-    """Pass `lines` on, with a plain line of progress now and then, and one at the end that names the settings."""
+def reported(
+    items: Iterable[T], verb: str, settings: str | Callable[[], str], *, total: int | None = None, unit: str = "lines"
+) -> Iterator[T]:
+    """Pass `items` on. The last report names the settings."""
+    live = sys.stderr.isatty() and not sys.stdout.isatty()
+    every, clear, end = (0.5, "\r\x1b[K", "") if live else (SECONDS_BETWEEN_REPORTS, "", "\n")
     start = last = time.monotonic()
     count = 0
-    for count, line in enumerate(lines, 1):
-        yield line
-        if (now := time.monotonic()) - last > SECONDS_BETWEEN_REPORTS:
-            print(f"{verb} {count:,} lines so far, {count / (now - start):,.0f} a second", file=sys.stderr)
-            last = now
-    print(f"{verb} {count:,} lines in {time.monotonic() - start:.1f} s ({settings})", file=sys.stderr)
+    for count, item in enumerate(items, 1):
+        yield item
+        if (now := time.monotonic()) - last > every:
+            rate, last = count / (now - start), now
+            done = f"{count:,} {unit} so far" if total is None else f"{count:,} of {total:,} {unit}"
+            left = "" if total is None else f", {timedelta(seconds=round((total - count) / rate))} left"
+            print(f"{clear}{verb} {done}, {rate:,.1f} a second{left}", end=end, file=sys.stderr, flush=True)
+    settings = settings if isinstance(settings, str) else settings()
+    print(f"{clear}{verb} {count:,} {unit} in {time.monotonic() - start:.1f} s ({settings})", file=sys.stderr)
+
+
+def line_count(path: str) -> int | None:
+    """None for a pipe, which can be read only once. Counting also finds a bad line before hours are spent."""
+    return sum(1 for _ in read_lines(path)) if path != "-" and Path(path).is_file() else None

@@ -29,6 +29,7 @@ _LABELS = {
     "rouge1": "ROUGE-1",
     "rouge2": "ROUGE-2",
     "rougeL": "ROUGE-L",
+    "rougeLsum": "ROUGE-Lsum",
 }
 
 
@@ -55,14 +56,14 @@ def bleu(
 
 @app.command()
 def rouge(ref: References, hyp: Hypotheses = "-", baseline: Baseline = None, as_json: AsJson = False) -> None:
-    """ROUGE-1, ROUGE-2 and ROUGE-L F1, with stemming. --baseline tests ROUGE-1."""
+    """ROUGE-1, ROUGE-2, ROUGE-L and, for paragraphs, ROUGE-Lsum: F1, with stemming. --baseline tests ROUGE-1."""
     texts = _read_parallel(*ref, hyp, baseline)
     references = [texts[file] for file in ref]
 
-    from tc_fairseq.metrics.rouge import rouge_per_line, rouge_signature
+    from tc_fairseq.metrics.rouge import are_paragraphs, rouge_per_line, rouge_signature
     from tc_fairseq.metrics.significance import paired_bootstrap
 
-    ours = rouge_per_line(texts[hyp], *references)
+    ours = rouge_per_line(texts[hyp], *references, paragraphs=are_paragraphs(references[0]))
     p_value = None
     if baseline is not None:
         p_value = paired_bootstrap(ours["rouge1"], rouge_per_line(texts[baseline], *references)["rouge1"])

@@ -7,6 +7,7 @@ import typer
 
 from tc_fairseq.text import subwords
 from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.text.moses import tokenise
 
 app = typer.Typer(no_args_is_help=True, help="Learn and apply subword models.")
 
@@ -29,10 +30,16 @@ def learn(
 
 @app.command()
 def apply(
-    model: Annotated[str, typer.Argument(help="A sentencepiece model or a subword-nmt codes file.")],
+    model: Annotated[
+        str, typer.Argument(help="A sentencepiece model, a subword-nmt codes file, or BART's merges.txt.")
+    ],
     source: Annotated[str, typer.Option("--input", "-i", metavar="FILE", help="Text; - is standard input.")] = "-",
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Pieces; - is standard output.")] = "-",
+    moses: Annotated[
+        str | None, typer.Option(metavar="LANG", help="First tokenise with Moses' rules, such as en.")
+    ] = None,
 ) -> None:
     """Cut each line into space-separated pieces."""
     encode = subwords.Subwords.read(model).encode
-    write_lines(output, (" ".join(encode(line)) for line in read_lines(source)))
+    lines = (tokenise(line, moses) if moses else line for line in read_lines(source))
+    write_lines(output, (" ".join(encode(line)) for line in lines))

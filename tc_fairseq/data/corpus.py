@@ -23,7 +23,7 @@ class Corpus(BaseWrapperDataset):
         *,
         compressions: Stream | None = None,
         lessons: Callable[[int, int], Lesson] | None = None,
-        denoising: bool = False,  # whether the lessons' sources replace those of the pairs
+        denoising: bool = False,  # whether the lessons replace the pairs
     ) -> None:
         super().__init__(pairs)
         self.compressions, self.lessons, self.denoising = compressions, lessons, denoising
@@ -39,7 +39,7 @@ class Corpus(BaseWrapperDataset):
         if self.lessons is not None:
             item["lesson"] = lesson = self.lessons(int(index), self.epoch)
             if self.denoising:
-                item["source"] = torch.tensor([*lesson.source, EOS])
+                item["source"], item["target"] = (torch.tensor([*side, EOS]) for side in lesson[:2])
         return item
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
@@ -48,7 +48,9 @@ class Corpus(BaseWrapperDataset):
             rows = [self.compressions[index][:-1].tolist() for index in batch["id"].tolist()]
             batch["net_input"]["compression_tokens"] = padded(rows)
         if samples and self.lessons is not None:
-            sources, targets, kept = zip(*(sample["lesson"] for sample in samples), strict=True)
+            lessons = {sample["id"]: sample["lesson"] for sample in samples}
+            sources, targets, kept, budgets = zip(*map(lessons.__getitem__, batch["id"].tolist()), strict=True)
+            batch["net_input"]["budgets"] = torch.tensor(budgets)
             batch["lesson"] = {
                 "source": padded(sources),
                 "target": padded(targets),

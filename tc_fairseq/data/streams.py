@@ -31,13 +31,26 @@ def load_compressions(
             f"{folder} has no compressions of the {split} set. Compress its source with `tc-fairseq compress`, segment "
             f"that as the source was, and binarise it with `{binarise}`; or name another folder with --compressions."
         )
-    for path in (folder / "dict.txt", folder / f"dict.{language}.txt"):
-        if path.exists():
-            cure = f"Binarise them with `{binarise}`."
-            Vocabulary.read(path).require(dictionary.symbols, mine=str(folder), theirs="the source", cure=cure)
+    _require_dictionary(folder, language, dictionary, f"Binarise them with `{binarise}`.")
     if len(stream) != lines:
         raise UserError(
             f"{folder / split} has {len(stream):,} lines but {split}.{language} has {lines:,}. "
             "Compress the same file that was binarised."
         )
     return stream
+
+
+def load_donors(folder: Path, language: str, dictionary: Dictionary) -> Stream:
+    """The text of --noise-text: the source side of a folder's training set."""
+    cure = "Binarise it with --trainpref, and with the data's dictionary as --srcdict."
+    stream = load_stream(folder, "train", language, dictionary, combine=True)
+    if stream is None or not len(stream):
+        raise UserError(f"--noise-text {folder} has no training text. {cure}")
+    _require_dictionary(folder, language, dictionary, cure)
+    return stream
+
+
+def _require_dictionary(folder: Path, language: str, dictionary: Dictionary, cure: str) -> None:
+    for path in (folder / "dict.txt", folder / f"dict.{language}.txt"):
+        if path.exists():
+            Vocabulary.read(path).require(dictionary.symbols, mine=str(folder), theirs="the source", cure=cure)

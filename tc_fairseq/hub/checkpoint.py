@@ -1,5 +1,6 @@
 """Read fairseq checkpoints, ours or stock, without fairseq and without running any code that they hold."""
 
+import io
 import pickle
 from argparse import Namespace
 from collections.abc import Mapping
@@ -13,9 +14,10 @@ import torch
 from tc_fairseq.backbone.blueprint import CRITERION, TRANSLATION, Blueprint, Network
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.stock import from_stock, stock_config
+from tc_fairseq.nn.allocator import WithoutInitialisation
 from tc_fairseq.text.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2  # adds settings to format 1, which loads with their defaults
 WEIGHTS_FILE = "model.pt"  # a model folder's checkpoint
 PREFIX = "network."  # where the fairseq model keeps its network
 
@@ -44,6 +46,12 @@ def portable_checkpoint(
         "optimizer_history": [history],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
+
+
+def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
+    with io.BytesIO() as buffer:  # writing by itself, torch would turn a full disk into a riddle
+        torch.save(state, buffer)
+        path.write_bytes(buffer.getbuffer())
 
 
 def saved_blueprint(state: Mapping[str, Any], name: object) -> Blueprint | None:
@@ -95,10 +103,14 @@ class Checkpoint:
         return Blueprint(TRANSLATION, config, *vocabularies)
 
     def network(self, vocabularies: tuple[Vocabulary, Vocabulary] | None = None) -> Network:
-        with torch.random.fork_rng(devices=[]):  # reading a model leaves the caller's random numbers alone
-            network = self.blueprint(vocabularies).build()
-        network.load_state_dict(weights_for(network, self.state["model"]))
-        return network
+        return network_of(self.blueprint(vocabularies), self.state["model"])
+
+
+def network_of(blueprint: Blueprint, weights: Mapping[str, torch.Tensor]) -> Network:
+    with WithoutInitialisation():
+        network = blueprint.build()
+    network.load_state_dict(weights_for(network, weights))
+    return network
 
 
 def weights_for(network: Network, weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:

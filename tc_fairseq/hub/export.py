@@ -1,21 +1,16 @@
 """From checkpoints to a model folder."""
 
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import torch
 
 from tc_fairseq.backbone.architectures import ARCHITECTURES
 from tc_fairseq.backbone.blueprint import COMPRESSION, Blueprint, Network
 from tc_fairseq.backbone.config import ModelConfig
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import WEIGHTS_FILE, Checkpoint, options_of, portable_checkpoint
-from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, SETTINGS_FILE, Settings
+from tc_fairseq.hub.checkpoint import Checkpoint, options_of
+from tc_fairseq.hub.folder import Contents, Settings
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.subwords import Subwords
@@ -33,6 +28,8 @@ def export(
     ratio: float | None = None,
     beam: int = SearchOptions.beam,
     length_penalty: float | None = None,
+    coverage: float | None = None,
+    moses: bool = False,
 ) -> None:
     """Average `checkpoints` into a model folder, which appears whole or not at all."""
     newest = Checkpoint(checkpoints[-1])
@@ -44,8 +41,8 @@ def export(
             Vocabulary.read(data / f"dict.{target_lang}.txt"),
         )
     blueprint = newest.blueprint(vocabularies)
-    if ratio is None and compressor and blueprint.config.compression_ratio == ModelConfig.compression_ratio:
-        ratio = Settings.read(compressor).ratio  # training was not told the ratio of its stream
+    if ratio is None and compressor:
+        ratio = stream_ratio(blueprint, Settings.read(compressor))
     if ratio is not None:
         blueprint.config = replace(blueprint.config, compression_ratio=check_ratio(ratio))
     segmenter = Subwords.read(subwords) if subwords else None
@@ -54,30 +51,29 @@ def export(
     if length_penalty is None:
         length_penalty = SearchOptions.alpha if blueprint.task == COMPRESSION else SearchOptions.length_penalty
 
-    with _replacing(folder) as draft:
-        network = _average(newest, checkpoints[:-1], blueprint)
-        architecture = newest.options.get("arch") or newest.options.get("_name", "")
-        if architecture not in ARCHITECTURES:  # a stock one
-            architecture = "etc_compressor" if blueprint.task == COMPRESSION else "transformer_plain"
-        options = {"arch": architecture, "source_lang": source_lang, "target_lang": target_lang}
-        if segmenter:
-            options |= segmenter.fairseq_options()
-        torch.save(portable_checkpoint(blueprint, network, options, updates=newest.updates), draft / WEIGHTS_FILE)
-        blueprint.source.write(draft / f"dict.{source_lang}.txt")
-        blueprint.target.write(draft / f"dict.{target_lang}.txt")
-        if segmenter:
-            (draft / segmenter.filename).write_bytes(segmenter.model)
-        if compressor:
-            shutil.copytree(compressor, draft / COMPRESSOR_FOLDER)
-        Settings(
-            task=blueprint.task,
-            architecture=architecture,
-            parameters=sum(parameter.numel() for parameter in network.parameters()),
-            subwords=segmenter.filename if segmenter else None,
-            ratio=blueprint.config.compression_ratio,
-            beam=SearchOptions(beam=beam).beam,
-            length_penalty=length_penalty,
-        ).write(draft)
+    network = _average(newest, checkpoints[:-1], blueprint)
+    architecture = newest.options.get("arch") or newest.options.get("_name", "")
+    if architecture not in ARCHITECTURES:  # a stock one
+        architecture = "etc_compressor" if blueprint.task == COMPRESSION else "transformer_plain"
+    settings = Settings(
+        task=blueprint.task,
+        architecture=architecture,
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        subwords=segmenter.filename if segmenter else None,
+        ratio=blueprint.config.compression_ratio,
+        beam=SearchOptions(beam=beam).beam,
+        length_penalty=length_penalty,
+        search={} if coverage is None else {"beta": SearchOptions(beta=coverage).beta},
+        moses=[source_lang, target_lang] if moses else None,
+    )
+    contents = Contents(settings, blueprint, network, segmenter)
+    contents.write(folder, (source_lang, target_lang), updates=newest.updates, compressor=compressor)
+
+
+def stream_ratio(translator: Blueprint, compressor: Settings) -> float:
+    """The ratio that training was told its compressions have; if it was not, the compressor's own."""
+    ratio = translator.config.compression_ratio
+    return compressor.ratio if ratio == ModelConfig.compression_ratio else ratio
 
 
 def last_checkpoints(save_dir: Path, count: int) -> list[Path]:
@@ -116,9 +112,11 @@ def _check_subwords(vocabulary: Vocabulary, subwords: Subwords | None) -> None:
     if subwords is None:
         return
     # A subword model leaves whole the frequent words of a dictionary that it made.
-    frequent = [symbol for symbol in vocabulary.symbols[:2000] if symbol.strip("▁").isalpha()]
-    words = [symbol for symbol in frequent if symbol.startswith("▁") or vocabulary.marking is not Marking.SENTENCEPIECE]
-    split = sum(subwords.encode(word.lstrip("▁")) != [word] for word in words)
+    marking = vocabulary.marking
+    words = [
+        s for s in vocabulary.symbols[:2000] if marking.opens(s) and marking.closes(s) and marking.join([s]).isalpha()
+    ]
+    split = sum(subwords.encode(f". {marking.join([word])}")[-1] != word for word in words)
     if split > len(words) // 10:
         raise UserError(
             f"the subword model splits {split} of the dictionary's {len(words)} commonest words, so it did not make "
@@ -138,6 +136,8 @@ def _check_compressor(blueprint: Blueprint, compressor: Path | None) -> None:
 def _average(newest: Checkpoint, others: Sequence[Path], blueprint: Blueprint) -> Network:
     vocabularies = blueprint.source, blueprint.target
     network = newest.network(vocabularies)
+    if not others:
+        return network
     sums = {name: tensor.double() for name, tensor in network.state_dict().items()}
     for path in others:
         other = Checkpoint(path)
@@ -152,30 +152,3 @@ def _average(newest: Checkpoint, others: Sequence[Path], blueprint: Blueprint) -
             sums[name] += tensor
     network.load_state_dict({name: total / (len(others) + 1) for name, total in sums.items()})
     return network
-
-
-@contextmanager
-def _replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder that then takes the place of `folder`, which may be absent, empty, or an earlier export."""
-    folder = folder.resolve()
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        try:
-            settings = Settings.read(folder)
-            ours = {WEIGHTS_FILE, SETTINGS_FILE, COMPRESSOR_FOLDER, settings.subwords}
-            replaceable = all(path.name in ours or path.match("dict.*.txt") for path in folder.iterdir())
-        except UserError:
-            replaceable = False
-        if not replaceable:
-            raise UserError(f"{folder} holds more than an exported model, and would be replaced. Name a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        draft, earlier = Path(scratch, "new"), Path(scratch, "old")
-        draft.mkdir()
-        yield draft
-        try:
-            if folder.exists():
-                folder.rename(earlier)
-            draft.rename(folder)
-        finally:
-            if earlier.exists() and not folder.exists():
-                earlier.rename(folder)

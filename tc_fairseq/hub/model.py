@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import compress, tee, zip_longest
+from itertools import pairwise, tee, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,23 +13,28 @@ from tc_fairseq.backbone.batches import padded
 from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Network
 from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint
-from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, Settings
+from tc_fairseq.hub.bart import open_model
+from tc_fairseq.hub.folder import COMPRESSOR_FOLDER
 from tc_fairseq.hub.replicas import Replicas, devices_named
 from tc_fairseq.hub.streaming import in_batches
+from tc_fairseq.metrics.copying import Tally
 from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_for
+from tc_fairseq.text import moses
+from tc_fairseq.text.chunks import chunk_ends
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.lines import clean
 
 BATCH_SIZE = {"cpu": 192, "cuda": 512}
-TOKENS_PER_LINE = 16  # a batch of longer lines holds fewer of them
+TOKENS_PER_LINE = 16  # a batch of longer lines holds fewer of them,
+LEAST_LINES = 8  # but not so few that each step only waits for the weights to be read
 
 
 class _Line(NamedTuple):
     pieces: list[str]
     tokens: list[int]
     compression: list[int] | None = None
+    ends_line: bool = True  # false for all chunks of a long line but the last
 
 
 _Work = Callable[[Network, Tensor, list[_Line]], list[str]]  # given a batch, as a padded source and as lines
@@ -40,22 +45,20 @@ class Model:
 
     def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
         tune_memory()
-        self.folder, self.settings = Path(folder), Settings.read(Path(folder))
-        devices, checkpoint = devices_named(device), Checkpoint(folder)
-        self.blueprint, network = checkpoint.blueprint(), checkpoint.network()
+        self.folder, devices = Path(folder), devices_named(device)
+        self.settings, self.blueprint, network, self.subwords = open_model(folder)
         network.encoder.ratio = check_ratio(self.settings.ratio)
-        self._replicas = Replicas(network, devices, precision)
-        self.precision, self.batch_size = self._replicas.precision, BATCH_SIZE[devices[0].type]
+        self.replicas = Replicas(network, devices, precision)
+        self.precision, self.batch_size = self.replicas.precision, BATCH_SIZE[devices[0].type]
         self.description = ", ".join([*map(str, devices), describe_decoding(self.precision)])
-        self.subwords = self.settings.read_subwords(self.folder)
         self.search = SearchOptions(
             beam=self.settings.beam,
             length_penalty=self.settings.length_penalty,
             alpha=self.settings.length_penalty,
-            max_length_a=2.0,
-            max_length_b=50,
             margin=margin_for(self.precision),
+            **{"max_length_a": 2.0, "max_length_b": 50, **self.settings.search},
         )
+        self.tally = Tally()  # of all that it has compressed
         self.compressor = None
         if (self.folder / COMPRESSOR_FOLDER).exists():
             self.compressor = Model(self.folder / COMPRESSOR_FOLDER, precision=precision, device=device)
@@ -69,7 +72,10 @@ class Model:
         batch_size: int | None = None,
         kept_words: bool = False,
     ) -> list[str]:
-        """Compress each line to at most `ratio` of its subwords. With `kept_words`, ITC only selects words."""
+        """Compress each line to at most `ratio` of its subwords. With `kept_words`, ITC only selects words.
+
+        A line that is longer than the model reads is compressed in chunks of whole sentences.
+        """
         return list(self.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words))
 
     def translate(
@@ -102,14 +108,18 @@ class Model:
         def work(network: Network, source: Tensor, batch: list[_Line]) -> list[str]:
             if isinstance(network, Seq2Seq):
                 found = generation.compress([network], source, share, options)
-            elif not kept_words:
-                found = network.compress(source, share)
-            else:  # from the pieces, since a word that the dictionary lacks has no id
-                join, masks = self.blueprint.source.marking.join, network.select(source, share)[2].tolist()
-                return [join(list(compress(line.pieces, mask))) for line, mask in zip(batch, masks, strict=True)]
-            return [self.blueprint.target.decode(best[0].tokens) for best in found]
+            else:
+                found = network.compress(source, share, kept_words=kept_words)
+            vocabulary, written = self.blueprint.target, []
+            for line, (best, *_) in zip(batch, found, strict=True):
+                # Kept words come from the pieces, since a word that the dictionary lacks has no id.
+                pieces = [line.pieces[place] for place in best.places or ()]
+                written.append(vocabulary.marking.join(pieces) if pieces else vocabulary.decode(best.tokens))
+                self.tally.add(vocabulary.marking.join(line.pieces), written[-1], capped=best.capped)
+            return written
 
-        return self._run(work, self._read(lines), batch_size)
+        chunks, again = tee(self._chunks(lines))
+        return _joined(self._run(work, chunks, batch_size), again)
 
     def translate_stream(
         self,
@@ -129,21 +139,31 @@ class Model:
             found = generation.translate([network], source, options, padded(given).to(source.device) if given else None)
             return [self.blueprint.target.decode(best[0].tokens) for best in found]
 
-        if self.blueprint.config.manner != "etc_pipeline" and compressions is not None:
+        lines, again = tee(_checked(lines))
+        compressions = self.compressions_for(again, compressions, batch_size=batch_size)
+        read = self._read(lines)
+        return self._run(
+            work, read if compressions is None else _paired(read, self._read(compressions, "compression")), batch_size
+        )
+
+    def compressions_for(
+        self, lines: Iterable[str], given: Iterable[str] | None = None, *, batch_size: int | None = None
+    ) -> Iterable[str] | None:
+        """The text that this model reads beside `lines`: that `given`, its own compressor's, or none."""
+        if self.blueprint.config.manner != "etc_pipeline" and given is not None:
             raise UserError(f"{self.folder} reads no compressions. Leave them out, or use a bef, bdf or bbf model.")
         if self.blueprint.config.manner != "etc_pipeline" or self.settings.ratio == 0:
-            return self._run(work, self._read(lines), batch_size)
-        if compressions is None:
-            if self.compressor is None:
-                raise UserError(
-                    f"{self.folder} has no compressor. Give --compressions, or export it with --compressor."
-                )
-            lines, again = tee(_checked(lines))
-            compressions = self.compressor.compress_stream(again, ratio=self.settings.ratio, batch_size=batch_size)
-        return self._run(work, _paired(self._read(lines), self._read(compressions, "compression")), batch_size)
+            return None
+        if given is not None:
+            return given
+        if self.compressor is None:
+            raise UserError(f"{self.folder} has no compressor. Give --compressions, or export it with --compressor.")
+        return self.compressor.compress_stream(lines, ratio=self.settings.ratio, batch_size=batch_size)
 
     def segment(self, line: str) -> list[str]:
         """The subwords that the model reads a line as."""
+        if self.settings.moses:
+            line = moses.tokenise(clean(line), self.settings.moses[0])
         return self.subwords.encode(line) if self.subwords else clean(line).split()
 
     def _require(self, task: str) -> None:
@@ -165,14 +185,30 @@ class Model:
                 )
             yield _Line(pieces, self.blueprint.source.encode(pieces))
 
+    def _chunks(self, lines: Iterable[str]) -> Iterator[_Line]:
+        vocabulary = self.blueprint.source
+        for line in _checked(lines):
+            pieces = self.segment(line)
+            tokens = vocabulary.encode(pieces)
+            for start, end in pairwise(
+                [0, *chunk_ends(tokens, vocabulary, self.blueprint.config.max_source_positions - 1)]
+            ):
+                chunk = tokens[start:end]
+                if start:
+                    chunk[:1] = vocabulary.line_of([chunk[:1]])[0]
+                yield _Line(pieces[start:end], chunk, ends_line=end == len(tokens))
+
     def _run(self, work: _Work, lines: Iterable[_Line], batch_size: int | None) -> Iterator[str]:
         size = self.batch_size if batch_size is None else batch_size
         if size < 1:
             raise UserError(f"the batch size must be 1 or more, but is {size}.")
 
         def on_a_replica(batch: list[_Line]) -> list[str]:
-            with self._replicas.borrowed() as (network, device):
-                return work(network, padded([line.tokens for line in batch]).to(device), batch)
+            with self.replicas.borrowed() as (network, device):
+                written = work(network, padded([line.tokens for line in batch]).to(device), batch)
+            return (
+                [moses.detokenise(text, self.settings.moses[1]) for text in written] if self.settings.moses else written
+            )
 
         return in_batches(
             on_a_replica,
@@ -180,7 +216,8 @@ class Model:
             length=lambda line: len(line.tokens),
             batch_size=size,
             batch_tokens=max(size, self.batch_size) * TOKENS_PER_LINE,
-            workers=self._replicas.count,
+            least=LEAST_LINES,
+            workers=self.replicas.count,
         )
 
 
@@ -188,6 +225,15 @@ def _checked(lines: Iterable[str]) -> Iterable[str]:
     if isinstance(lines, str):
         raise UserError("expected a list of lines, but got one string. Put it in a list.")
     return lines
+
+
+def _joined(texts: Iterable[str], chunks: Iterable[_Line]) -> Iterator[str]:
+    parts: list[str] = []
+    for text, chunk in zip(texts, chunks, strict=True):
+        parts.append(text)
+        if chunk.ends_line:
+            yield " ".join(filter(None, parts))
+            parts = []
 
 
 def _paired(lines: Iterable[_Line], compressions: Iterable[_Line]) -> Iterator[_Line]:

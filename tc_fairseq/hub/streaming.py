@@ -22,6 +22,7 @@ def in_batches(
     batch_size: int,
     batch_tokens: int,
     workers: int,
+    least: int = 1,  # items a batch, whatever their tokens
 ) -> Iterator[Result]:
     """The workers share torch's threads out. With `batch_size` 1, each line is answered at once."""
     items = iter(items)
@@ -36,7 +37,7 @@ def in_batches(
     try:
         while window := list(islice(items, batch_size * WINDOW_BATCHES)):
             size = min(batch_size, -(-len(window) // workers))
-            batches = _by_length([length(item) for item in window], size, batch_tokens)
+            batches = _by_length([length(item) for item in window], size, batch_tokens, least)
             windows.append([(batch, pool.submit(work, [window[index] for index in batch])) for batch in batches])
             if len(windows) > 1:  # the workers have the next window while this one is written
                 yield from _in_order(windows.popleft())
@@ -52,12 +53,12 @@ def _use_threads(count: int) -> None:
     torch.set_num_threads(count)
 
 
-def _by_length(lengths: list[int], batch_size: int, batch_tokens: int) -> Iterator[list[int]]:
+def _by_length(lengths: list[int], batch_size: int, batch_tokens: int, least: int) -> Iterator[list[int]]:
     """Longest first, so that the workers end on short batches, at about the same time."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        size = max(1, min(batch_size, batch_tokens // (lengths[order[start]] + 1)))
+        size = min(batch_size, max(least, batch_tokens // (lengths[order[start]] + 1)))
         yield order[start : start + size]
         start += size
 

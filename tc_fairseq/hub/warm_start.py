@@ -40,6 +40,8 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     if blueprint.config.independent_encoders:
         for name in [name for name in copied if name.startswith("encoder.base.")]:
             copied.setdefault(name.replace("encoder.base.", "encoder.manner.encoder."), copied[name])
+    for name in [name for name in copied if name.endswith("positions.table")]:  # shorter texts need fewer positions
+        copied[name] = copied[name][: len(own[name])]
     for name, tensor in copied.items():
         if tensor.shape != own[name].shape:
             raise UserError(

@@ -1,4 +1,4 @@
-"""Compression scores: ROUGE-1, ROUGE-2 and ROUGE-L F1, by rouge-score with stemming."""
+"""Compression scores: ROUGE-1, ROUGE-2, ROUGE-L and ROUGE-Lsum F1, by rouge-score with stemming."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,6 +8,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import DefaultTokenizer
 
 from tc_fairseq.metrics.checks import check_parallel
+from tc_fairseq.text.sentences import split_sentences
 
 ROUGE_TYPES = ("rouge1", "rouge2", "rougeL")
 
@@ -22,19 +23,31 @@ class _CachedTokenizer:
         return [token for word in text.split() for token in self._tokenize_word(word)]
 
 
-_SCORER = RougeScorer(ROUGE_TYPES, tokenizer=_CachedTokenizer())
+_TOKENIZER = _CachedTokenizer()
+
+
+def are_paragraphs(references: Sequence[str]) -> bool:
+    """Whether most have several sentences, so that ROUGE-Lsum applies."""
+    return 2 * sum(len(split_sentences(reference)) > 1 for reference in references) > len(references)
 
 
 def rouge_per_line(
-    hypotheses: Sequence[str], references: Sequence[str], *more_references: Sequence[str]
+    hypotheses: Sequence[str], references: Sequence[str], *more_references: Sequence[str], paragraphs: bool = False
 ) -> dict[str, list[float]]:
     """Each line's F1, against the best of its references. A corpus scores the mean of its lines."""
     check_parallel(hypotheses, references, *more_references)
+    names = [*ROUGE_TYPES, "rougeLsum"] if paragraphs else ROUGE_TYPES
+    scorer = RougeScorer(names, tokenizer=_TOKENIZER)
     scores = [
-        _SCORER.score_multi(answers, hypothesis)
+        scorer.score_multi(list(map(_a_sentence_a_line, answers)), _a_sentence_a_line(hypothesis))
         for hypothesis, *answers in zip(hypotheses, references, *more_references, strict=True)
     ]
-    return {name: [100.0 * score[name].fmeasure for score in scores] for name in ROUGE_TYPES}
+    return {name: [100.0 * score[name].fmeasure for score in scores] for name in names}
+
+
+def _a_sentence_a_line(text: str) -> str:
+    """As ROUGE-Lsum wants a summary. The other scores do not see the breaks."""
+    return "\n".join(split_sentences(text))
 
 
 def rouge_signature(references: int) -> str:

@@ -38,6 +38,7 @@ class NetworkModel(BaseFairseqModel):
         src_lengths: Tensor,
         prev_output_tokens: Tensor,
         compression_tokens: Tensor | None = None,
+        budgets: Tensor | None = None,
         supervision: Supervision | None = None,
     ) -> Any:
         """Logits, as stock criterions expect; or, given `supervision`, the losses by name.
@@ -47,7 +48,7 @@ class NetworkModel(BaseFairseqModel):
         network, losses = self.network, {}
         with training_autocast("float32" if self.frozen else self.precision, network.encoder.base.embedding.weight):
             if isinstance(network, Seq2Seq):
-                states = network(src_tokens, prev_output_tokens, compression_tokens)
+                states = network(src_tokens, prev_output_tokens, compression_tokens, budgets)
                 if supervision is None:
                     return network.decoder.output(states), {}
                 weight = network.decoder.output.weight
@@ -101,4 +102,4 @@ class NetworkModel(BaseFairseqModel):
     @property
     def decoder(self) -> StockDecoder:
         assert isinstance(self.network, Seq2Seq)
-        return StockDecoder(self.network.decoder)
+        return StockDecoder(self.network.decoder, self.network.encoder.ratio)

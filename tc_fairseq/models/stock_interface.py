@@ -9,6 +9,7 @@ from tc_fairseq.backbone.aided import AidedEncoder
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.transformer import Decoder
 from tc_fairseq.search.stepper import DecoderStepper
+from tc_fairseq.text.length import budget
 
 
 class StockEncoder(FairseqEncoder):
@@ -17,7 +18,7 @@ class StockEncoder(FairseqEncoder):
         self.encoder = encoder
 
     def forward(
-        self, src_tokens: Tensor, src_lengths: Tensor, compression_tokens: Tensor | None = None
+        self, src_tokens: Tensor, src_lengths: Tensor, compression_tokens: Tensor | None = None, budgets: object = None
     ) -> list[Memory]:
         return self.encoder(src_tokens, compression_tokens)
 
@@ -26,15 +27,17 @@ class StockEncoder(FairseqEncoder):
 
 
 class StockDecoder(FairseqIncrementalDecoder):
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: Decoder, ratio: float) -> None:
         super().__init__(dictionary=None)
-        self.decoder = decoder
+        self.decoder, self.ratio = decoder, ratio
 
     def forward(
         self, prev_output_tokens: Tensor, encoder_out: list[Memory], incremental_state: dict[str, Any]
     ) -> tuple[Tensor, Tensor]:
         if not incremental_state:
-            incremental_state["stepper"] = DecoderStepper(self.decoder, encoder_out, attention=True)
+            marks = 1 + self.decoder.stack.config.bos
+            budgets = [budget(length - marks, self.ratio) for length in encoder_out[0].mask.sum(1).tolist()]
+            incremental_state["stepper"] = DecoderStepper(self.decoder, encoder_out, attention=True, budgets=budgets)
         log_probs, attention = incremental_state["stepper"].step(prev_output_tokens[:, -1].cpu().numpy())
         return log_probs[:, None], attention[:, None]
 

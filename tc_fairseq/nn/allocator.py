@@ -4,6 +4,10 @@ import ctypes
 import functools
 import os
 import platform
+from collections.abc import Callable
+from typing import Any
+
+from torch.overrides import TorchFunctionMode
 
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
 KERNELS_KEPT = 24  # about one step's worth
@@ -20,3 +24,12 @@ def tune_memory() -> None:
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
         libc.mallopt(M_TOP_PAD, 2**26)
+
+
+class WithoutInitialisation(TorchFunctionMode):
+    """Build a network whose weights are about to be loaded: no random numbers are drawn, which takes seconds."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.__name__.endswith(("uniform_", "normal_")):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **(kwargs or {}))

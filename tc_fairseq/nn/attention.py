@@ -91,6 +91,11 @@ class MemoryAttention(Attention):
         grid = Grid.of(memory.mask)
         return grid.pad(self.key_value(grid.pack(memory.states)))
 
+    def shares(self, x: Tensor, grid: Grid, memory: Memory) -> Tensor:
+        """For people to look at: the [batch, queries, time] weights that `forward` uses, averaged over heads."""
+        (queries,), (keys, _) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
+        return (queries @ keys.mT * self.head_dim**-0.5 + attention_bias(memory.mask[:, None])).softmax(-1).mean(1)
+
     def forward(self, x: Tensor, grid: Grid, memory: Memory | Table, weights: list[Tensor] | None = None) -> Tensor:
         """When decoding, the memory is a table of the cache, and `weights` can receive the attention paid to it."""
         if isinstance(memory, Table):

@@ -16,6 +16,7 @@ class StackConfig:
     learned_positions: bool = False
     scale_embedding: bool = True
     norm_embedding: bool = False
+    bos: bool = False  # as in BART, the stack reads a beginning-of-sentence token, which the data does not hold
     max_positions: int = field(default=1024, compare=False)
     dropout: float = field(default=0.0, compare=False)
     attention_dropout: float = field(default=0.0, compare=False)

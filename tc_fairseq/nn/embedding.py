@@ -29,6 +29,20 @@ def positions_of(mask: Tensor) -> Tensor:
     return (mask.cumsum(1) - 1).clamp_(min=0)
 
 
+class Countdown(nn.Module):
+    """Tell a decoder how many tokens it may still write. It starts as a no-op, and a far limit is as none."""
+
+    scales: Tensor
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.register_buffer("scales", 2 ** torch.arange(-1, 7, 0.5), persistent=False)
+        self.weight = nn.Parameter(torch.zeros(len(self.scales), dim))
+
+    def forward(self, remaining: Tensor) -> Tensor:  # [batch, time] -> [batch, time, dim]
+        return torch.exp(-remaining.clamp(min=0)[..., None] / self.scales) @ self.weight
+
+
 class Positions(nn.Module):
     """Make a stack's input from token embeddings."""
 
@@ -36,7 +50,7 @@ class Positions(nn.Module):
 
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
-        length = config.max_positions + FIRST_POSITION
+        length = config.max_positions + config.bos + FIRST_POSITION
         if config.learned_positions:
             self.table = token_table(length, config.dim).weight
         else:

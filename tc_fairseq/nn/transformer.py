@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.embedding import Countdown
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.nn.stack import Stack
-from tc_fairseq.text.vocabulary import PAD
+from tc_fairseq.text.vocabulary import BOS, PAD
 
 
 def output_projection(embedding: nn.Embedding, *, tied: bool) -> nn.Linear:
@@ -29,6 +32,8 @@ class Encoder(nn.Module):
         self.longest_input = config.max_positions - 1
 
     def forward(self, tokens: Tensor) -> Encoding:
+        if self.stack.config.bos:
+            tokens = F.pad(tokens, (1, 0), value=BOS)
         embeddings, mask = self.embedding(tokens), tokens != PAD
         return Encoding(tokens, embeddings, Memory(self.stack(embeddings, mask), mask))
 
@@ -43,6 +48,7 @@ class Decoder(nn.Module):
         tied: bool,
         gated_layers: int = 0,  # how many of the top layers read a second memory
         share_attention: bool = False,
+        countdown: bool = False,
     ) -> None:
         super().__init__()
         self.embedding = embedding
@@ -50,6 +56,7 @@ class Decoder(nn.Module):
         layers = [Layer(config, memories=n, memory_dim=memory_dim, share_attention=share_attention) for n in memories]
         self.stack = Stack(config, layers, causal=True)
         self.output = output_projection(embedding, tied=tied)
+        self.countdown = Countdown(config.dim) if countdown else None
 
     def forward(
         self,
@@ -57,9 +64,23 @@ class Decoder(nn.Module):
         memories: Sequence[Memory] = (),
         cache: Cache | None = None,
         weights: list[Tensor] | None = None,
+        budgets: Tensor | None = None,  # how many tokens each row may have, for the countdown
     ) -> Tensor:
         """Return the states that `output` turns into logits.
 
         `tokens` is [batch, time]. With a cache, which holds the memories, it is the last token of each hypothesis.
         """
-        return self.stack(self.embedding(tokens), None if cache else tokens != PAD, memories, cache, weights)
+        bos, start = int(self.stack.config.bos), cache.position if cache else 0
+        opening = bos if start == 0 else 0  # BART reads its BOS after the start token, and predicts from there on
+        if opening:
+            tokens = torch.cat([tokens[:, :1], torch.full_like(tokens[:, :1], BOS), tokens[:, 1:]], dim=1)
+        embeddings = self.embedding(tokens)
+        if self.countdown is not None and budgets is not None:
+            written = torch.arange(tokens.shape[1], device=tokens.device) + (start - bos)
+            embeddings = embeddings + self.countdown(budgets[:, None] - written)
+        if cache is None:
+            return self.stack(embeddings, tokens != PAD, memories)[:, opening:]
+        if opening:
+            self.stack(embeddings[:, :1], None, cache=cache)
+            embeddings = embeddings[:, 1:]
+        return self.stack(embeddings, None, cache=cache, weights=weights)

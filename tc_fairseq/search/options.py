@@ -26,6 +26,7 @@ class SearchOptions:
     # Compression (Eq. 4-6).
     alpha: float = 0.5
     beta: float = 0.2
+    as_translation: bool = False  # score and stop by the settings above, as summarisers such as BART were tuned to
 
     def __post_init__(self) -> None:
         if self.beam < 1:

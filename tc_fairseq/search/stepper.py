@@ -29,22 +29,34 @@ class Stepper(Protocol):
 
 class DecoderStepper:
     def __init__(
-        self, decoder: Decoder, memories: Sequence[Memory], *, attention: bool = False, temperature: float = 1.0
+        self,
+        decoder: Decoder,
+        memories: Sequence[Memory],
+        *,
+        attention: bool = False,
+        temperature: float = 1.0,
+        budgets: Sequence[int] | None = None,
     ) -> None:
         self.decoder, self.cache = decoder, decoder.stack.cache(memories)
         self.attention, self.temperature = attention, temperature
-        self.device, self.source_length = memories[0].states.device, memories[0].states.shape[1]
+        self.device = memories[0].states.device
+        self.source = slice(int(decoder.stack.config.bos), memories[0].states.shape[1])  # of the attention
+        self.budgets = np.asarray(budgets) if decoder.countdown and budgets is not None else None
 
     def step(self, tokens: np.ndarray) -> Step:
         weights: list[Tensor] | None = [] if self.attention else None
-        states = self.decoder(torch.from_numpy(tokens[:, None]).to(self.device), cache=self.cache, weights=weights)
+        budgets = None if self.budgets is None else torch.from_numpy(self.budgets).to(self.device)
+        last = torch.from_numpy(tokens[:, None]).to(self.device)
+        states = self.decoder(last, cache=self.cache, weights=weights, budgets=budgets)
         logits = self.decoder.output(states[:, 0]).float()
         if self.temperature != 1:
             logits /= self.temperature
-        return Step(torch.log_softmax(logits, -1, out=logits), weights[0][:, : self.source_length] if weights else None)
+        return Step(torch.log_softmax(logits, -1, out=logits), weights[0][:, self.source] if weights else None)
 
     def reorder(self, parents: np.ndarray) -> None:
         self.cache.reorder(parents)
+        if self.budgets is not None:
+            self.budgets = self.budgets[parents]
 
 
 class Ensemble:

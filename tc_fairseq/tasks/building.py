@@ -10,6 +10,7 @@ from typing import Any
 from fairseq.data import Dictionary, encoders
 from fairseq.tasks.translation import TranslationTask
 
+import tc_fairseq.tasks.saving  # noqa: F401
 from tc_fairseq.backbone.architectures import ARCHITECTURES
 from tc_fairseq.backbone.blueprint import Blueprint
 from tc_fairseq.backbone.config import ModelConfig, flag
@@ -22,7 +23,7 @@ from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.models.registry import fill_in
 from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.nn.precision import check_precision
-from tc_fairseq.tasks.config import BaseConfig
+from tc_fairseq.tasks.config import BaseConfig, CommonConfig
 from tc_fairseq.text.length import check_ratio
 from tc_fairseq.text.vocabulary import Vocabulary
 
@@ -63,7 +64,7 @@ class ModelBuildingTask(TranslationTask):
             raise UserError(f"{name} belongs to the task {task}, not to {self.name}. Use --task {task}.")
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
-        restored = None if from_checkpoint else self._file_to_restore()
+        restored = None if from_checkpoint else file_to_restore(self.cfg)
         config = self._config(cfg)
         if restored:  # fairseq will load its weights, but not ask this task whether they fit
             self._expect(Checkpoint(restored).saved, str(restored))
@@ -119,20 +120,20 @@ class ModelBuildingTask(TranslationTask):
                 "or start another model from it with --warm-start and a new --save-dir."
             )
 
-    def _file_to_restore(self) -> Path | None:
-        if self.cfg.warm_start and self.cfg.finetune_from_model:
-            raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
-        if self.cfg.restore_file != "checkpoint_last.pt":
-            if not Path(self.cfg.restore_file).is_file():  # fairseq would train from scratch without a word
-                raise UserError(f"--restore-file {self.cfg.restore_file} does not exist. Check the path.")
-            candidates = [self.cfg.restore_file]
-        else:
-            candidates = [Path(self.cfg.save_dir, "checkpoint_last.pt"), self.cfg.finetune_from_model]
-        return next((Path(path) for path in candidates if path and Path(path).is_file()), None)
-
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         self.learning, self.teaches_compression = True, getattr(criterion, "teaches_compression", False)
         if self.teaches_compression and isinstance(itc := self.model.network.encoder.manner, WritingItc):
             itc.text_predictor.upsample.requires_grad_(True)
         return criterion
+
+
+def file_to_restore(cfg: CommonConfig) -> Path | None:
+    if cfg.warm_start and cfg.finetune_from_model:
+        raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
+    if cfg.restore_file != "checkpoint_last.pt":
+        if not Path(cfg.restore_file).is_file():  # fairseq would train from scratch without a word
+            raise UserError(f"--restore-file {cfg.restore_file} does not exist. Check the path.")
+        return Path(cfg.restore_file)
+    candidates = [f"{cfg.save_dir}/checkpoint_last.pt", cfg.finetune_from_model]
+    return next((Path(path) for path in candidates if path and Path(path).is_file()), None)

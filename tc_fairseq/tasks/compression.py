@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class CompressionConfig(BaseConfig):
     unsupervised: bool = option(False, "train on the noised source side even if there are targets")
-    eval_rouge: bool = option(False, "compress the validation set, and log rouge1, rouge2 and rougeL")
+    eval_rouge: bool = option(False, "compress the validation set, and log rouge1, rouge2, rougeL (and rougeLsum)")
     length_alpha: float = option(SearchOptions.alpha, "strength of the length normalisation (Eq. 5)")
     coverage_beta: float = option(SearchOptions.beta, "strength of the coverage penalty (Eq. 6)")
     kept_words: bool = option(False, "ITC: give the kept source words in place of generated text")
@@ -57,7 +57,8 @@ class CompressionTask(BaseTask):
             pairs = LanguagePairDataset(clean, noised.sizes(), self.src_dict, clean, clean.sizes, self.tgt_dict)
             self.datasets[split] = Corpus(pairs, lessons=noised, denoising=True)
         else:
-            lessons = PairedLessons(pairs.src, pairs.tgt, self.source) if self.teaches_compression else None
+            taught = self.teaches_compression or (pairs.tgt is not None and self.blueprint.config.length_control)
+            lessons = PairedLessons(pairs.src, pairs.tgt, self.source, seed=self.cfg.seed) if taught else None
             self.datasets[split] = Corpus(pairs, lessons=lessons)
 
     def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
@@ -77,7 +78,8 @@ class CompressionTask(BaseTask):
         return Generator(lambda x: generation.compress(networks, x["src_tokens"], ratio, options))
 
     def allowed_length(self, sentence: list[int], output: list[int]) -> int:
-        return self.target.cut(output, budget(len(sentence), self.blueprint.config.compression_ratio))
+        limit = budget(len(sentence), self.blueprint.config.compression_ratio)
+        return generation.allowed_length(self.model.network, output, limit)  # type: ignore[arg-type]
 
     def valid_step(self, sample: Sample, model: NetworkModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
         loss, size, log = super().valid_step(sample, model, criterion)
@@ -86,7 +88,8 @@ class CompressionTask(BaseTask):
 
             found = self.build_generator([self.model], Namespace()).generate([model], sample)
             hypotheses = [self.target.decode(best[0]["tokens"].tolist()) for best in found]
-            scores = rouge_per_line(hypotheses, list(map(self.target.decode, sample["target"].tolist())))
+            references = list(map(self.target.decode, sample["target"].tolist()))
+            scores = rouge_per_line(hypotheses, references, paragraphs=self.blueprint.config.paragraphs)
             log |= {name: sum(per_line) for name, per_line in scores.items()}
         return loss, size, log
 

@@ -1,8 +1,9 @@
-"""The options that both tasks have."""
+"""The options that our tasks share."""
 
 from dataclasses import dataclass
 from typing import Optional
 
+from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
@@ -11,7 +12,7 @@ from tc_fairseq.text.noise import Noise
 
 
 @dataclass
-class BaseConfig(TranslationConfig):
+class CommonConfig(FairseqDataclass):
     precision: str = option(
         "auto",
         "auto, float32, bfloat16; for decoding also float16 (GPU) and int8 (CPU). auto trains in bfloat16 where the "
@@ -21,13 +22,20 @@ class BaseConfig(TranslationConfig):
         None, "a compression's greatest share of its source (default: the model's)"
     )
     warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")
+    noise: str = option(Noise.objective, "etc (the paper's), asides (fluent additions), or dae, mlm or mass")
+    noise_text: Optional[str] = option(None, "folder of binarised text that added words come from (default: DATA)")
+    noise_ratio: Optional[float] = option(None, "clean length over noisy length (default: the compression ratio)")
     noise_donors: int = option(Noise.donors, "number of other sentences that added words come from")
     noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
     noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
 
     seed: int = II("common.seed")
-    num_shards: int = II("dataset.num_shards")
-    shard_id: int = II("dataset.shard_id")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+
+
+@dataclass
+class BaseConfig(CommonConfig, TranslationConfig):
+    num_shards: int = II("dataset.num_shards")
+    shard_id: int = II("dataset.shard_id")

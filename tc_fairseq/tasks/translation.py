@@ -18,6 +18,7 @@ from tc_fairseq.data.lessons import PairedLessons
 from tc_fairseq.data.streams import load_compressions
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.checkpoint import Checkpoint
+from tc_fairseq.hub.export import stream_ratio
 from tc_fairseq.hub.folder import Settings
 from tc_fairseq.hub.model import Model
 from tc_fairseq.models.model import NetworkModel
@@ -40,6 +41,7 @@ class AidedTranslationTask(BaseTask):
     name = TRANSLATION
     reads_compressions = False  # whether any model built so far does
     bpe: Any = None
+    source_tokenizer: Any = None
 
     def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
         config = blueprint.config
@@ -99,6 +101,10 @@ class AidedTranslationTask(BaseTask):
         self.bpe = super().build_bpe(args)
         return self.bpe
 
+    def build_tokenizer(self, args: Any) -> Any:
+        self.source_tokenizer = super().build_tokenizer(args)
+        return self.source_tokenizer
+
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
         if self.reads_compressions and self.cfg.compressor is None:
             raise UserError(
@@ -129,11 +135,17 @@ class AidedTranslationTask(BaseTask):
                 "the compressor has other subwords than the translator, so its output must be segmented again. "
                 "Name the translator's with --bpe and --sentencepiece-model or --bpe-codes."
             )
-        lines = compressor.compress(map(self.source.decode, unpadded(tokens)), ratio=self.cfg.compression_ratio)
+        texts = list(map(self.source.decode, unpadded(tokens)))
+        if self.source_tokenizer is not None:
+            texts = list(map(self.source_tokenizer.decode, texts))
+        ratio = self.cfg.compression_ratio
+        lines = compressor.compress(
+            texts, ratio=stream_ratio(self.blueprint, compressor.settings) if ratio is None else ratio
+        )
+        if self.source_tokenizer is not None:
+            lines = list(map(self.source_tokenizer.encode, lines))
         if self.bpe is not None:
             pieces = [self.bpe.encode(line).split() for line in lines]
         else:
-            pieces = [
-                line.split() if self.source.marking is Marking.NONE else compressor.segment(line) for line in lines
-            ]
+            pieces = list(map(str.split if self.source.marking is Marking.NONE else compressor.segment, lines))
         return padded(list(map(self.source.encode, pieces))).to(tokens.device)

@@ -1,14 +1,10 @@
 """Compressors that need no model. Each maps (line, ratio) to a line, and counts space-separated words."""
 
 import random
-import re
 from collections.abc import Callable
 
 from tc_fairseq.text.length import budget
-
-# Final punctuation with any closing quotes or brackets, which tokenised text sets apart.
-_SENTENCE_END = re.compile(r"(?<!\S)(\S*)[.!?](?:[\"'”’»)\]]| ''| [”’»)\]])* (?=(\S))")
-_ABBREVIATION = re.compile(r"\W*(?:(?:[^\W\d]\.)*[^\W\d]|Mrs?|Ms|Dr|Prof|St|Sen|Rep|Gov|Gen|Lt|Col|Sgt|Rev|vs)")
+from tc_fairseq.text.sentences import split_sentences
 
 
 def all_text(line: str, ratio: float) -> str:
@@ -29,8 +25,7 @@ def lead(line: str, ratio: float) -> str:
 
 def lead_3(line: str, ratio: float) -> str:
     """The first three sentences, whatever the ratio."""
-    ends = [match.end() for match in _SENTENCE_END.finditer(line) if _ends_sentence(*match.groups())]
-    return line[: ends[2]].rstrip() if len(ends) >= 3 else line
+    return " ".join(split_sentences(line)[:3])
 
 
 def random_words(line: str, ratio: float) -> str:
@@ -38,11 +33,6 @@ def random_words(line: str, ratio: float) -> str:
     words = line.split()
     chosen = random.Random(line).sample(range(len(words)), budget(len(words), ratio))
     return " ".join(words[index] for index in sorted(chosen))
-
-
-def _ends_sentence(word: str, following: str) -> bool:
-    # A full stop that stands alone comes from a tokeniser, which has decided already.
-    return not word or not (following.islower() or _ABBREVIATION.fullmatch(word))
 
 
 BASELINES: dict[str, Callable[[str, float], str]] = {

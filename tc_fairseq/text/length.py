@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tc_fairseq.errors import UserError
 
-DEFAULT_RATIO = 0.6  # the paper's, for sentences
+DEFAULT_RATIO, PARAGRAPH_RATIO = 0.6, 0.3  # the paper's, for ETC
 
 
 def check_ratio(ratio: float) -> float:

@@ -25,12 +25,18 @@ def clean(line: str) -> str:
 
 def read_lines(path: str | Path) -> Iterator[str]:
     """Stream the cleaned lines of a UTF-8 file or pipe, gzipped or not; "-" is standard input."""
+    cure = "Put one sentence or paragraph on each line, and end lines with LF."
+    return map(clean, raw_lines(path, limit=MAX_LINE_BYTES, cure=cure))
+
+
+def raw_lines(path: str | Path, *, limit: int, cure: str) -> Iterator[str]:
+    """The lines as they are, with their ends, for formats in which whitespace counts. `limit` is in bytes."""
     if str(path) != "-":
         if not Path(path).exists():
             raise UserError(f"{path} does not exist. Check the path.")
         if Path(path).is_dir():
             raise UserError(f"{path} is a folder. Name a text file.")
-    return _read(path)
+    return _read(path, limit, cure)
 
 
 def write_lines(path: str | Path, lines: Iterable[str], *, at_once: bool = False) -> None:
@@ -47,18 +53,15 @@ def write_lines(path: str | Path, lines: Iterable[str], *, at_once: bool = False
                 stream.flush()
 
 
-def _read(path: str | Path) -> Iterator[str]:
+def _read(path: str | Path, limit: int, cure: str) -> Iterator[str]:
     name = "standard input" if str(path) == "-" else path
     number = 1
     try:
         with _open(path) as stream:
-            while raw := stream.readline(MAX_LINE_BYTES + 1):
-                if len(raw) > MAX_LINE_BYTES and not raw.endswith(b"\n"):
-                    raise UserError(
-                        f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes. "
-                        "Put one sentence or paragraph on each line, and end lines with LF."
-                    )
-                yield clean(raw.decode())
+            while raw := stream.readline(limit + 1):
+                if len(raw) > limit and not raw.endswith(b"\n"):
+                    raise UserError(f"{name}, line {number}: longer than the limit of {limit:,} bytes. {cure}")
+                yield raw.decode().removeprefix(_BOM)
                 number += 1
     except UnicodeDecodeError as error:
         raise UserError(

@@ -4,7 +4,8 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -48,6 +49,26 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path, replaceable: Callable[[Path], bool]) -> Iterator[Path]:
+    """Yield an empty folder that then takes the place of `folder`, which must be absent, empty, or `replaceable`."""
+    folder = folder.resolve()
+    if folder.exists() and (folder.is_file() or (any(folder.iterdir()) and not replaceable(folder))):
+        raise UserError(f"{folder} holds more than an exported model, and would be replaced. Name a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+        draft, earlier = Path(scratch, "new"), Path(scratch, "old")
+        draft.mkdir()
+        yield draft
+        try:
+            if folder.exists():
+                folder.rename(earlier)
+            draft.rename(folder)
+        finally:
+            if earlier.exists() and not folder.exists():
+                earlier.rename(folder)
 
 
 def _open(path: Path, *, append: bool, name: str | Path) -> BinaryIO:

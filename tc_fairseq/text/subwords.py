@@ -1,4 +1,4 @@
-"""Learn and apply subword models, with sentencepiece or subword-nmt."""
+"""Learn and apply subword models, with sentencepiece or subword-nmt; and apply BART's byte-level merges."""
 
 import io
 from collections import Counter
@@ -9,20 +9,24 @@ from pathlib import Path
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import clean, read_lines
 from tc_fairseq.text.output import open_output
-from tc_fairseq.text.words import CONTINUATION, Marking
+from tc_fairseq.text.words import BYTE_SYMBOLS, CONTINUATION, SPACE_BYTE, Marking
 
 _CODES_HEADER = "#version: 0.2\n"
+BYTE_MERGES = "byte_merges"  # our name for BART's subwords among fairseq's --bpe
 _NOT_A_MODEL = "neither a sentencepiece model nor a subword-nmt codes file. Make one with `tc-fairseq subwords learn`."
 
 
 class Subwords:
-    """A subword model, built from the content of a sentencepiece model or of a subword-nmt codes file."""
+    """A subword model, built from the content of a sentencepiece model, a subword-nmt codes file or BART's merges."""
 
     def __init__(self, model: bytes) -> None:
         self.model = model
         if model.startswith(b"\n"):  # the protobuf tag of a sentencepiece model's first piece
             self.marking, self.filename = Marking.SENTENCEPIECE, "sentencepiece.bpe.model"
             self._encode = _sentencepiece_encoder(model)
+        elif f"\n{SPACE_BYTE} ".encode() in model and b"</w>" not in model:
+            self.marking, self.filename = Marking.BYTES, "merges.txt"
+            self._encode = _byte_level_encoder(model)
         else:
             self.marking, self.filename = Marking.SUBWORD_NMT, "bpecodes"
             self._encode = _subword_nmt_encoder(model)
@@ -44,6 +48,8 @@ class Subwords:
         """The options that make fairseq segment with this model, which its `from_pretrained` finds by `filename`."""
         if self.marking is Marking.SENTENCEPIECE:
             return {"bpe": "sentencepiece", "sentencepiece_model": self.filename}
+        if self.marking is Marking.BYTES:
+            return {"bpe": BYTE_MERGES, "bpe_merges": self.filename}
         return {"bpe": "subword_nmt", "bpe_codes": self.filename}
 
     def __reduce__(self) -> tuple[type["Subwords"], tuple[bytes]]:
@@ -76,14 +82,34 @@ def _sentencepiece_encoder(model: bytes) -> Callable[[str], list[str]]:
     return lambda line: list(processor.encode_as_pieces(line))
 
 
-def _subword_nmt_encoder(model: bytes) -> Callable[[str], list[str]]:
-    from subword_nmt.apply_bpe import BPE
-
+def _merges(model: bytes) -> tuple[str, list[str]]:
+    """A file of merges as text, and its lines without the header."""
     codes = model.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").rstrip("\n")
     merges = codes.split("\n")[codes.startswith(("#version: 0.1", "#version: 0.2")) :]
     if any(merge.startswith("#version: ") or merge.strip(" ").count(" ") != 1 for merge in merges):
-        # Checked here, because the library would exit the process.
+        # Checked here, because subword-nmt would exit the process.
         raise UserError(f"the subword model is {_NOT_A_MODEL}")
+    return codes, merges
+
+
+def byte_level_symbols(model: bytes) -> list[str]:
+    """All that byte-level merges can make, in the order in which GPT-2 numbers it."""
+    return [*BYTE_SYMBOLS, *(merge.replace(" ", "") for merge in _merges(model)[1])]
+
+
+def _byte_level_encoder(model: bytes) -> Callable[[str], list[str]]:
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    numbers = {symbol: number for number, symbol in enumerate(byte_level_symbols(model))}
+    tokenizer = Tokenizer(models.BPE(numbers, [(a, b) for a, b in map(str.split, _merges(model)[1])]))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    return lambda line: tokenizer.encode(line).tokens
+
+
+def _subword_nmt_encoder(model: bytes) -> Callable[[str], list[str]]:
+    from subword_nmt.apply_bpe import BPE
+
+    codes, merges = _merges(model)
     bpe = BPE(io.StringIO(codes), merges=len(merges))
 
     def encode(line: str) -> list[str]:

@@ -5,7 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.words import Marking
+from tc_fairseq.text.sentences import sentence_ends
+from tc_fairseq.text.words import SPACE_BYTE, Marking
 
 BOS, PAD, EOS, UNK = range(4)
 SPECIAL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
@@ -56,6 +57,27 @@ class Vocabulary:
 
     def words(self, tokens: Sequence[int]) -> list[tuple[int, ...]]:
         return [tuple(tokens[start:end]) for start, end in pairwise([0, *self.word_ends(tokens)])]
+
+    def line_of(self, words: Sequence[Sequence[int]]) -> list[list[int]]:
+        """Spell words that have been moved as their new places ask: byte-level pieces put no space before a line."""
+        spelt = list(map(list, words))
+        if self.marking is not Marking.BYTES:
+            return spelt
+        for place, word in enumerate(spelt):
+            symbol = self.symbols[word[0]]
+            if place == 0:
+                word[0] = self._ids.get(symbol.removeprefix(SPACE_BYTE), word[0])
+            elif word[0] > UNK and symbol[0].isalnum() and not self.opens[word[0]]:
+                after_comma = len(word) == 1 and self.symbols[spelt[place - 1][-1]] == ","
+                forms = self.encode([SPACE_BYTE + symbol, SPACE_BYTE + (symbol.lower() if after_comma else symbol)])
+                known = [form for form in forms if form != UNK]  # the commoner has the lower id: "the", but "London"
+                word[:1] = [min(known)] if known else self.encode([SPACE_BYTE, symbol])
+        return spelt
+
+    def sentence_ends(self, tokens: Sequence[int]) -> list[int]:
+        """The lengths at which a sentence of `tokens` is complete."""
+        ends = self.word_ends(tokens)
+        return [ends[count - 1] for count in sentence_ends([self.decode(word) for word in self.words(tokens)])]
 
     def cut(self, tokens: Sequence[int], budget: int, *, following: int = EOS) -> int:
         """How many tokens make the most whole words within the budget, and at least one word.

@@ -33,7 +33,7 @@ def test_noise_depends_on_seed_epoch_and_index_alone():
 
 
 def test_the_labels_are_the_noisers_record():
-    source, target, kept = noised(shuffle=0, dropout=0.0)(0, 1)
+    source, target, kept, _ = noised(shuffle=0, dropout=0.0)(0, 1)
     assert len(source) == 20
     assert [token for token, flag in zip(source, kept, strict=True) if flag] == target
 

@@ -42,7 +42,7 @@ class Workspace:
 
     def binarise(self, name, model, source, target, *more):
         """Without a target, there are no language options at all, as the README has it for compressions."""
-        text = self.root / f"segmented.{model}"
+        text = self.root / f"segmented.{model.partition('/')[0]}"
         text.mkdir(exist_ok=True)
         options = ["-s", source, "-t", target] if target else ["--only-source"]
         for split in LINES:

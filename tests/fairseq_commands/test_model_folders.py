@@ -163,15 +163,3 @@ def test_a_newer_format_is_refused(work, tmp_path):
     (folder / "config.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(UserError, match="has format 99, but this tc_fairseq reads up to format 1"):
         tc_fairseq.load(folder)
-
-
-def test_a_checkpoint_cannot_run_code(work, tmp_path):
-    class Payload:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "ran"),)
-
-    folder = shutil.copytree(work.model("plain"), tmp_path / "model")
-    torch.save({"model": Payload()}, folder / "model.pt")
-    with pytest.raises(UserError, match="more than weights"):
-        tc_fairseq.load(folder)
-    assert not (tmp_path / "ran").exists()

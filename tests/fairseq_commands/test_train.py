@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -34,7 +35,7 @@ def test_every_architecture_implies_its_task_and_size(arch):
 
     args = options.parse_args_and_arch(options.get_training_parser(), ["DATA", "--user-dir", str(PLUGIN), "-a", arch])
     assert args.task == ("compression" if "compressor" in arch else "compression_aided_translation")
-    width = {"big": 1024, "small": 256}.get(arch.rpartition("_")[2], 512)
+    width = {"big": 1024, "small": 256, "base": 768, "large": 1024}.get(arch.rpartition("_")[2], 512)
     assert (args.encoder_embed_dim, args.decoder_embed_dim, args.nat_embed_dim) == (width, width, min(width, 512))
 
 
@@ -47,6 +48,19 @@ def test_our_criterion_and_optimiser_learn_as_stocks_do(work, tmp_path):
     )
     for key in ("loss", "nll_loss"):
         assert losses(ours, key) == pytest.approx(losses(theirs, key), abs=0.01)
+
+
+def test_hydra_trains_as_the_flags_do(work, tmp_path):
+    page = (PLUGIN.parent / "docs/options.md").read_text()
+    (tmp_path / "bbf.yaml").write_text(page.partition("```yaml\n")[2].partition("```")[0])
+    overrides = [f"common.user_dir={PLUGIN}", f"task.data='{work / 'translation'}'", "common.log_format=json"]
+    overrides += ["optimization.max_update=1", "dataset.max_tokens=256", "dataset.num_workers=0"]
+    command = [Path(sys.executable).with_name("fairseq-hydra-train"), "-cd", ".", "-cn", "bbf", *overrides]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-3000:]
+    flags = "--arch transformer_bbf_small --optimizer fused_adamw --max-update 1 --max-tokens 256 --log-format json"
+    expected = records(fairseq("train", work / "translation", *flags.split(), "--num-workers", 0, "--no-save"))
+    assert records(result.stdout)[-1]["train_loss"] == expected[-1]["train_loss"]
 
 
 def test_an_epoch_and_a_validation_see_every_line(work, tmp_path):

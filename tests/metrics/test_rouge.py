@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.metrics.rouge import ROUGE_TYPES, rouge_per_line
+from tc_fairseq.metrics.rouge import ROUGE_TYPES, are_paragraphs, rouge_per_line
 
 sentences = st.lists(st.sampled_from(["Running", "runs", "cats", "cat", "ü", "#", "-", " ", "\xa0", "7"])).map("".join)
 
@@ -24,3 +24,10 @@ def test_unequal_or_empty_input_is_refused():
         rouge_per_line(["a"], ["a", "b"])
     with pytest.raises(UserError, match="no lines"):
         rouge_per_line([], [])
+
+
+def test_lsum_matches_sentence_by_sentence():
+    summary, reordered = "The cat sat down. A dog ran off.", "A dog ran off. The cat sat down."
+    scores = rouge_per_line([reordered], [summary], paragraphs=are_paragraphs([summary]))
+    assert (scores["rougeL"], scores["rougeLsum"]) == ([50], [100])
+    assert not are_paragraphs(["Mr. Lee sat down.", summary, "It ran."])

@@ -15,7 +15,7 @@ CASED = ["Today NASA said that the firm can't pay its rent.", "The firm's boss w
 
 @pytest.fixture
 def restorer(script):
-    return script("examples/multi30k/restore.py").Restorer(CASED)
+    return script("examples/corpora/restore.py").Restorer(CASED)
 
 
 @pytest.fixture

@@ -36,11 +36,15 @@ def test_a_compressor_is_compared_with_as_many_first_words(report):
     finish("summaries/compressor", "The dog sees cat.\n")
     finish("summaries/itc_compressor.kept_words", "Today the.\n")
     put("stamps/checkpoints/compressor.denoising/seconds", "5\n")
+    put("stamps/checkpoints/compressor.denoising/settings", "fairseq-train --warm-start models/bart\n")
     put("stamps/checkpoints/compressor/seconds", "20\n")
+    put("stamps/checkpoints/compressor/settings", "--warm-start checkpoints/compressor.denoising/checkpoint_last.pt\n")
+    put("logs/summaries/compressor.log", "compressed 1 lines (cap hits 12.5%, prefix copies 0.0%)\n")
     put("models/compressor/config.json", '{"parameters": 1234}')
 
     results = report()
     expected = {"rouge1": 100, "lead_rouge1": 50, "word_ratio": 0.5, "prefix_share": 0, "training_seconds": 25}
+    expected["cap_share"] = 0.125
     assert expected.items() <= results["compressor"].items()
     assert results["itc_compressor_kept_words"]["prefix_share"] == 1
     assert "1,234" in Path("results.md").read_text()

@@ -1,0 +1,77 @@
+"""Google's sentence-compression pairs: downloading them, and choosing those to train on."""
+
+import argparse
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from corpora.fetching import fetch
+from corpora.pairs import Pairs, read_pairs, write_pairs
+from corpora.restore import UNKNOWN, WORD, Restorer
+from tc_fairseq.text.corpora import read_google
+
+URL = "https://github.com/google-research-datasets/sentence-compression/raw/master/data"
+HELD_OUT = 1000
+MAX_WORDS = 80
+
+
+class HeldOut:
+    """Recognises held-out sentences whatever their case, digits and tokenisation, and with <unk> for some words."""
+
+    def __init__(self, sentences: Iterable[str]) -> None:
+        self.containing: dict[str, set[str]] = defaultdict(set)
+        for sentence in sentences:
+            words = self.words(sentence)
+            for word in words:
+                self.containing[word].add("".join(words))
+
+    @staticmethod
+    def words(text: str) -> list[str]:
+        return WORD.findall(text.lower().replace(" n't", "n't"))
+
+    def __contains__(self, sentence: str) -> bool:
+        fragments = [self.words(fragment) for fragment in sentence.split(UNKNOWN)]
+        holders = [self.containing.get(word, set()) for fragment in fragments for word in fragment]
+        if not holders or not all(holders):
+            return False
+        pattern = ".*".join("".join(fragment) for fragment in fragments)
+        return any(re.fullmatch(pattern, letters) for letters in set.intersection(*holders))
+
+
+def trainable(pairs: Pairs, held_out: HeldOut) -> Pairs:
+    short = [pair for pair in pairs if all(pair) and len(pair[0].split()) <= MAX_WORDS]
+    unseen = [pair for pair in short if pair[0] not in held_out]
+    print(f"of {len(pairs):,} pairs, {len(pairs) - len(short)} are empty or long, {len(short) - len(unseen)} held out")
+    return unseen
+
+
+def read_splits(data: Path, cased_text: Iterable[str] = ()) -> dict[str, Pairs]:
+    """`train`, `valid` and `test`; and as `restored`, the lower-cased copy made to look raw, if there is one."""
+    folder = data / "google_compression"
+    splits = {split: read_pairs(folder / "cased" / split) for split in ("train", "valid", "test")}
+    held_out = HeldOut(source for source, _ in splits["valid"] + splits["test"])
+    splits["train"], splits["restored"] = trainable(splits["train"], held_out), []
+    if (folder / "lower").is_dir():
+        restorer = Restorer([*(source for source, _ in splits["train"]), *cased_text])
+        restored = (restorer.restore(*pair) for pair in trainable(read_pairs(folder / "lower/train"), held_out))
+        splits["restored"] = [pair for pair in restored if pair]
+    return splits
+
+
+def download(data: Path, url: str) -> None:
+    """Lay the pairs out as `--data` expects them."""
+    folder = data / "google_compression"
+    evaluation, *parts = (
+        list(read_google(fetch(f"{url}/{name}.json.gz", folder / "json")))
+        for name in ["comp-data.eval", *(f"sent-comp.train{part:02}" for part in range(1, 11))]
+    )
+    write_pairs(folder / "cased/test", evaluation[:HELD_OUT], "src", "tgt")  # the usual test set
+    write_pairs(folder / "cased/valid", evaluation[HELD_OUT:][-HELD_OUT:], "src", "tgt")
+    write_pairs(folder / "cased/train", [pair for part in parts for pair in part], "src", "tgt")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Download Google's sentence-compression pairs.")
+    parser.add_argument("output", type=Path)
+    download(parser.parse_args().output, URL)
