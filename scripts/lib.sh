@@ -4,10 +4,11 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$ROOT/scripts/stamps.sh"
-for steps in "$ROOT"/scripts/steps/*.sh; do
-    # shellcheck source=/dev/null
-    source "$steps"
-done
+source "$ROOT/scripts/steps/data.sh"
+source "$ROOT/scripts/steps/models.sh"
+source "$ROOT/scripts/steps/compressors.sh"
+source "$ROOT/scripts/steps/compression.sh"
+source "$ROOT/scripts/steps/readers.sh"
 
 die() {
     echo "error: $*" >&2
@@ -100,7 +101,6 @@ find_tools() {
     export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ROOT/examples  # the recipes' scripts share examples/corpora
     PLUGIN=$ROOT/tc_fairseq
     if command -v tc-fairseq >/dev/null; then
-        # shellcheck disable=SC2034 # the steps read it
         PLUGIN=$(tc-fairseq path)
     fi
 }

@@ -56,7 +56,7 @@ distil() {
 
 # train_compressor NAME bart|etc|itc TEXT SCHEDULE OPTIONS...: checkpoints/NAME. SCHEDULE names values of the profile.
 train_compressor() {
-    local name=$1 subwords=own arch schedule="${4}[@]" level="${LEVEL}_LEVEL[@]" options
+    local name=$1 subwords=own arch schedule="${4}[@]" of_level="${LEVEL}_LEVEL[@]" options
     case $2 in
         bart) subwords=bart arch=etc_compressor$BART_SIZE options=("${FINE_TUNING[@]}") ;;
         etc) arch=etc_compressor$COMPRESSOR_SIZE options=("${MODEL[@]}") ;;
@@ -66,7 +66,7 @@ train_compressor() {
     [[ $2 != bart || $* == *--warm-start* ]] || options+=(--warm-start models/bart)
     compression_data $subwords "$3"
     step "checkpoints/$name" train "bin/$subwords/$3" "$arch" "${SEEDS[0]}" \
-        --skip-invalid-size-inputs-valid-test "${!level}" "${options[@]}" "${!schedule}" "${@:5}"
+        --skip-invalid-size-inputs-valid-test "${!of_level}" "${options[@]}" "${!schedule}" "${@:5}"
 }
 
 # finish_compressor NAME OPTIONS...: if it was chosen, export what was trained last and compress the test set.
