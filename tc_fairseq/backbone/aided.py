@@ -1,26 +1,29 @@
 """The encoder of a downstream model, aided by a compressor in any manner and by any fusion."""
 
-from torch import Tensor, nn
+from typing import Any, Generic, TypeVar
+
+from torch import nn
 
 from tc_fairseq.backbone.fusion import Fusion
 from tc_fairseq.nn.memory import Encoding, Memory
-from tc_fairseq.nn.transformer import Encoder
+
+Base = TypeVar("Base", bound=nn.Module)  # maps its input, be it tokens or a reader's rows, to an `Encoding`
 
 
 class Manner(nn.Module):
     """A way to the backbone memory Hc."""
 
-    def forward(self, source: Encoding, ratio: float, compression: Tensor | None, encoder: nn.Module) -> Memory:
+    def forward(self, source: Encoding, ratio: float, compression: Any, encoder: nn.Module) -> Memory:
         raise NotImplementedError
 
 
-class AidedEncoder(nn.Module):
-    def __init__(self, base: Encoder, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None) -> None:
+class AidedEncoder(nn.Module, Generic[Base]):
+    def __init__(self, base: Base, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None) -> None:
         super().__init__()
         self.base, self.manner, self.fusion = base, manner, fusion
         self.ratio = ratio
 
-    def forward(self, tokens: Tensor, compression: Tensor | None = None) -> list[Memory]:
+    def forward(self, tokens: Any, compression: Any = None) -> list[Memory]:
         source = self.base(tokens)
         if self.manner is None or self.fusion is None or self.ratio == 0:
             return [source.memory]

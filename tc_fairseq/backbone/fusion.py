@@ -22,6 +22,14 @@ class EncoderSideFusion(nn.Module):
         )
         self.dropout = config.dropout
 
+    def silence(self) -> None:
+        """Zero the last projection, so that a pretrained encoder starts as it was."""
+        *_, last = (
+            module for module in (self.attention.output, *self.feed_forward.modules()) if type(module) is nn.Linear
+        )
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+
     def forward(self, source: Memory, backbone: Memory, strength: Tensor) -> Tensor:
         grid = Grid.of(source.mask)
         found = self.feed_forward(self.attention(grid.pack(source.states), grid, backbone))

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from tc_fairseq.backbone.aided import Manner
-from tc_fairseq.backbone.batches import is_text
-from tc_fairseq.backbone.selection import Words, in_source_order, top_words
+from tc_fairseq.backbone.selection import Words, compressible, in_source_order, top_words
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
@@ -17,10 +16,13 @@ class Itc(Manner):
     opens: Tensor
     closes: Tensor
 
-    def __init__(self, config: StackConfig, host_dim: int, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, config: StackConfig, host_dim: int, vocabulary: Vocabulary, embedding_dim: int | None = None
+    ) -> None:
         super().__init__()
+        embedding_dim = embedding_dim or host_dim  # ALBERT's embeddings are narrower than its states
         self.fertility_predictor = nn.Linear(host_dim, 1)
-        self.from_host = nn.Linear(host_dim, config.dim) if config.dim != host_dim else nn.Identity()
+        self.from_host = nn.Linear(embedding_dim, config.dim) if config.dim != embedding_dim else nn.Identity()
         self.decoder = Stack(config, [Layer(config, memories=1, memory_dim=host_dim) for _ in range(config.layers)])
         self.to_host = nn.Linear(config.dim, host_dim) if config.dim != host_dim else nn.Identity()
         self.register_buffer("opens", torch.tensor(vocabulary.opens), persistent=False)
@@ -28,7 +30,7 @@ class Itc(Manner):
 
     def fertility(self, source: Encoding) -> tuple[Tensor, Words]:
         """The logit of Eq. 7, in float32, averaged over each word."""
-        words = Words.of(is_text(source.tokens), self.opens[source.tokens], self.closes[source.tokens])
+        words = Words.of(compressible(source), self.opens[source.tokens], self.closes[source.tokens])
         with torch.autocast(source.tokens.device.type, enabled=False):
             states = source.memory.states.to(self.fertility_predictor.weight.dtype)
             return words.pool(self.fertility_predictor(states)[..., 0].float(), "mean"), words
@@ -43,4 +45,7 @@ class Itc(Manner):
 
     def forward(self, source: Encoding, ratio: float, compression: Tensor | None, encoder: nn.Module) -> Memory:
         fertility, words = self.fertility(source)
-        return self.decode(source, fertility, top_words(fertility.detach(), words, words.budgets(ratio)))
+        # A premise and its hypothesis each have their own K.
+        texts = [words] if source.texts is None else [words.within(source.texts == text) for text in (1, 2)]
+        keep = torch.stack([top_words(fertility.detach(), text, text.budgets(ratio)) for text in texts]).any(0)
+        return self.decode(source, fertility, keep)

@@ -6,7 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from tc_fairseq.backbone.batches import is_text
+from tc_fairseq.nn.memory import Encoding
 from tc_fairseq.text.length import budget
+
+
+def compressible(source: Encoding) -> Tensor:
+    return is_text(source.tokens) if source.texts is None else source.texts > 0
 
 
 class Words(NamedTuple):
@@ -22,6 +28,9 @@ class Words(NamedTuple):
         starts = compressible & (opens & after_word | after_nothing)
         return cls(starts.cumsum(1) * compressible, starts)
 
+    def within(self, mask: Tensor) -> "Words":
+        return Words(self.numbers * mask, self.starts & mask)
+
     def pool(self, values: Tensor, how: str) -> Tensor:
         """Give every token the `mean`, `sum`, `amin` or `amax` of its word's values."""
         table = values.new_zeros(len(values), values.shape[1] + 1)
@@ -35,11 +44,11 @@ class Words(NamedTuple):
 
 def top_words(scores: Tensor, words: Words, budgets: Tensor) -> Tensor:
     """Mask the best words that fit each sentence's budget of tokens, and at least one word."""
-    compressible = words.numbers > 0
-    order = scores.float().masked_fill(~compressible, -torch.inf).argsort(dim=1, descending=True, stable=True)
+    in_word = words.numbers > 0
+    order = scores.float().masked_fill(~in_word, -torch.inf).argsort(dim=1, descending=True, stable=True)
     ranks = order.argsort(dim=1)  # a word's tokens have one score, so they follow each other
     fits, best = words.pool(ranks, "amax") < budgets[:, None], words.pool(ranks, "amin") == 0
-    return compressible & (fits | best) & (budgets[:, None] > 0)
+    return in_word & (fits | best) & (budgets[:, None] > 0)
 
 
 def in_source_order(keep: Tensor) -> tuple[Tensor, Tensor]:

@@ -18,15 +18,14 @@ BLANK = BOS  # which no compression holds
 class TextPredictor(nn.Module):
     """With `cross_entropy`, each kept token writes one token. With `ctc` it has two slots, and writes 0, 1 or 2."""
 
-    def __init__(self, kind: str, embedding: nn.Embedding) -> None:
+    def __init__(self, kind: str, embedding: nn.Embedding, host_dim: int) -> None:
         super().__init__()
         self.slots = 2 if kind == "ctc" else 1
-        dim = embedding.embedding_dim
-        self.upsample = nn.Linear(dim, self.slots * dim)
+        self.upsample = nn.Linear(host_dim, self.slots * embedding.embedding_dim)
         self.output = output_projection(embedding, tied=True)
 
     def _slots(self, backbone: Memory) -> Memory:
-        states = self.upsample(backbone.states).view(len(backbone.states), -1, backbone.states.shape[2])
+        states = self.upsample(backbone.states).unflatten(2, (self.slots, -1)).flatten(1, 2)
         return Memory(states, backbone.mask.repeat_interleave(self.slots, dim=1))
 
     def loss(self, backbone: Memory, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
