@@ -2,17 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
+
+def load(folder: str | Path, *, precision: str = "auto", device: str | None = None) -> Any:
+    """Open a model folder. By default it runs on every GPU, if any.
+
+    A `Model` can `compress` or `translate`. A `Reader` can `answer`, `choose` or `infer`.
+    """
     from tc_fairseq.hub.model import Model
+    from tc_fairseq.hub.reader import Reader
+    from tc_fairseq.hub.reader_folder import holds_reader
 
-
-def load(folder: str | Path, *, precision: str = "auto", device: str | None = None) -> "Model":
-    """Open a model folder, to `compress` or `translate` with it. By default it runs on every GPU, if any."""
-    from tc_fairseq.hub.model import Model
-
-    return Model(folder, precision=precision, device=device)
+    return (Reader if holds_reader(Path(folder)) else Model)(folder, precision=precision, device=device)
 
 
 def register() -> None:

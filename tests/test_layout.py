@@ -15,6 +15,7 @@ FLOORS = [
     "nn",
     "search",
     "backbone",
+    "readers",
     "hub",
     "data",
     "models",
@@ -43,7 +44,14 @@ def test_imports_go_down(path):
 
 
 @pytest.mark.parametrize(
-    ("module", "absent"), [("cli.main", "torch"), ("hub.model", "fairseq"), ("hub.export", "fairseq")]
+    ("module", "absent"),
+    [
+        ("cli.main", "torch"),
+        ("hub.model", "fairseq"),
+        ("hub.export", "fairseq"),
+        ("hub.reader_export", "fairseq"),
+        ("tasks.plugin", "transformers"),
+    ],
 )
 def test_start_up_skips_what_is_not_needed(module, absent):
     code = f"import sys, tc_fairseq.{module}; sys.exit({absent!r} in sys.modules)"

@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.cli.models import Ratio
+from tc_fairseq.cli.readers import TuneOn
+from tc_fairseq.errors import UserError
+
+BEAM = 5
 
 
 def export(
@@ -14,20 +18,39 @@ def export(
     subwords: Annotated[Path | None, typer.Option(help="The sentencepiece model or subword-nmt codes.")] = None,
     last: Annotated[int, typer.Option(min=1, help="How many of a --save-dir's newest checkpoints to average.")] = 1,
     compressor: Annotated[
-        Path | None, typer.Option(help="A compressor's folder, to put inside bef, bdf or bbf.")
+        Path | None,
+        typer.Option(help="A compressor's folder, to put inside bef, bdf or bbf. A reader gets that of its training."),
     ] = None,
     data: Annotated[Path | None, typer.Option(help="Binarised data with the dictionaries of a stock model.")] = None,
     ratio: Ratio = None,
-    beam: Annotated[int, typer.Option(min=1, help="The folder's default beam.")] = 5,
+    beam: Annotated[int, typer.Option(min=1, help="The folder's default beam.")] = BEAM,
     lenpen: Annotated[
         float | None, typer.Option(help="The length penalty. [default: 1 to translate; alpha 0.5 to compress]")
     ] = None,
+    coverage: Annotated[float | None, typer.Option(help="ETC: Eq. 6's coverage penalty. [default: 0.2]")] = None,
+    moses: Annotated[
+        bool,
+        typer.Option(
+            "--moses", help="The model was trained on Moses' tokens: tokenise its input and detokenise its output."
+        ),
+    ] = False,
+    tune_on: TuneOn = None,
 ) -> None:
     """Average checkpoints into a model folder that holds all it needs."""
     from tc_fairseq.hub import export as exporting
+    from tc_fairseq.hub.checkpoint import Checkpoint
+    from tc_fairseq.hub.reader_checkpoint import is_reader
+    from tc_fairseq.hub.reader_export import export_reader
 
     if len(checkpoints) == 1 and checkpoints[0].is_dir() and not (checkpoints[0] / "config.json").exists():
         checkpoints = exporting.last_checkpoints(checkpoints[0], last)
+    if is_reader(Checkpoint(checkpoints[-1])):
+        if moses or beam != BEAM or any(value is not None for value in (subwords, data, ratio, lenpen, coverage)):
+            raise UserError("a reader takes only --last, --compressor and --tune-on. Leave out the other options.")
+        export_reader(checkpoints, output, compressor=compressor, tune_on=tune_on)
+        return
+    if tune_on:
+        raise UserError("only a span reader has a threshold. Leave out --tune-on.")
     exporting.export(
         checkpoints,
         output,
@@ -37,4 +60,6 @@ def export(
         ratio=ratio,
         beam=beam,
         length_penalty=lenpen,
+        coverage=coverage,
+        moses=moses,
     )

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from tc_fairseq.cli import score, subwords
+from tc_fairseq.cli import reader_scores, readers, score, subwords  # noqa: F401
 from tc_fairseq.cli.commands import COMMANDS
 from tc_fairseq.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in COMMANDS:
+for command in (*COMMANDS, *readers.COMMANDS):
     app.command()(command)
 app.add_typer(score.app, name="score")
 app.add_typer(subwords.app, name="subwords")

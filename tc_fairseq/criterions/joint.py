@@ -1,4 +1,4 @@
-"""One criterion for every model: the translation, NAT compression and fertility losses, each with its weight."""
+"""One criterion for every model: the translation or reading loss, and the NAT compression and fertility losses."""
 
 import math
 from dataclasses import dataclass
@@ -17,14 +17,15 @@ from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION
 from tc_fairseq.backbone.config import option
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Supervision
+from tc_fairseq.readers.config import READER_COMPRESSION
 
 
 @dataclass
 class JointCriterionConfig(FairseqDataclass):
     label_smoothing: float = option(0.0, "share of the probability that is spread over the other words")
-    translation_loss_weight: float = option(1.0, "weight of the autoregressive decoder's loss")
+    translation_loss_weight: float = option(1.0, "weight of the autoregressive decoder's loss, or of a reader's")
     compression_loss_weight: Optional[float] = option(
-        None, "ITC: weight of the text predictor's loss (default: 1 for a compressor, 0 for a translator)"
+        None, "ITC: weight of the text predictor's loss (default: 1 for a compressor, else 0)"
     )
     fertility_loss_weight: Optional[float] = option(
         None, "ITC: weight of the fertility predictor's loss (default: that of the compression loss)"
@@ -42,25 +43,27 @@ class JointCriterion(FairseqCriterion):
             )
         self.smoothing, self.sentence_avg = cfg.label_smoothing, cfg.sentence_avg
         is_itc = task.blueprint.config.manner == "itc"
+        is_stage_1 = is_itc and task.name in (COMPRESSION, READER_COMPRESSION)
         compression = cfg.compression_loss_weight
         if compression is None:
-            compression = float(is_itc and task.name == COMPRESSION)
+            compression = float(is_stage_1)
         fertility = compression if cfg.fertility_loss_weight is None else cfg.fertility_loss_weight
-        self.weights = {"translation": cfg.translation_loss_weight, "compression": compression, "fertility": fertility}
+        downstream = dict.fromkeys(("translation", "reading"), cfg.translation_loss_weight)
+        self.weights = {**downstream, "compression": compression, "fertility": fertility}
         self.teaches_compression = bool(compression or fertility)
 
         if min(self.weights.values()) < 0 or not 0 <= self.smoothing < 1:
             raise UserError("loss weights cannot be negative, and --label-smoothing lies from 0 to below 1.")
         if self.teaches_compression and not is_itc:
             raise UserError("only ITC has a compression and a fertility loss. Leave out their weights, or use ITC.")
-        if is_itc and task.name == COMPRESSION and not self.teaches_compression:
+        if is_stage_1 and not self.teaches_compression:
             raise UserError("an itc_compressor learns nothing with both its loss weights at 0. Leave them out.")
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
         lesson = sample.get("lesson") if self.teaches_compression else None
         losses = model(**sample["net_input"], supervision=Supervision(sample["target"], self.smoothing, lesson))
         loss = torch.stack([weight * losses[name] for name, weight in self.weights.items() if name in losses]).sum()
-        size = sample["nsentences"] if self.sentence_avg else sample["ntokens"]
+        size = sample["nsentences"] if self.sentence_avg or "reading" in losses else sample["ntokens"]
         log = {name: value.detach() for name, value in losses.items()}
         if lesson:
             log["compression_tokens"] = is_text(lesson["target"]).sum()
@@ -69,12 +72,13 @@ class JointCriterion(FairseqCriterion):
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
-        """Losses are logged in bits, as fairseq does: per target token, and fertility's per source word."""
+        """Losses are logged in bits, as fairseq does: per target token or reader's item; fertility's per word."""
         totals = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
         for name, key, per in (
             ("loss", "loss", "sample_size"),
             ("nll_loss", "nll", "ntokens"),
             ("translation_loss", "translation", "ntokens"),
+            ("reading_loss", "reading", "nsentences"),
             ("compression_loss", "compression", "compression_tokens"),
             ("fertility_loss", "fertility", "words"),
         ):
@@ -82,6 +86,8 @@ class JointCriterion(FairseqCriterion):
                 metrics.log_scalar(name, totals[key] / count / math.log(2), count, round=3)
         if "nll" in totals:
             metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
+        if "right" in totals and (items := int(totals["nsentences"])):
+            metrics.log_scalar("accuracy", 100 * int(totals["right"]) / items, items, round=2)
         if "unaligned" in totals:
             metrics.log_scalar_sum("unaligned_pairs", int(totals["unaligned"]))
 

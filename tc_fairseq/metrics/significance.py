@@ -1,4 +1,4 @@
-"""Paired bootstrap resampling (Koehn, 2004)."""
+"""Paired bootstrap resampling (Koehn, 2004), and the interval of a mean."""
 
 from collections.abc import Callable
 from typing import Any
@@ -46,3 +46,9 @@ def paired_bootstrap(
     # The bootstrap is overconfident on a handful of lines: k coin tosses all agree with probability 2^(1-k).
     differing = int((ours != theirs).reshape(lines, -1).any(axis=1).sum())
     return min(1.0, max((as_extreme + 1) / (resamples + 1), 2.0 ** (1 - differing)))
+
+
+def margin_of_error(scores: ArrayLike) -> float:
+    """Half the width of the 95% interval of a mean over examples, by the normal approximation."""
+    values = np.asarray(scores, dtype=float)
+    return float(1.96 * values.std() / np.sqrt(len(values)))

@@ -17,14 +17,20 @@ from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION, TRANSLATION
 from tc_fairseq.backbone.config import ModelConfig, flag
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.models.reader import ReaderModel
+from tc_fairseq.readers.config import ARCHITECTURE, TASKS, ReaderConfig
+from tc_fairseq.text.length import PARAGRAPH_RATIO
 
-# None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`.
-ModelOptions = make_dataclass(
-    "ModelOptions",
-    [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(ModelConfig)],
-    bases=(FairseqDataclass,),
-)
-ModelOptions.__module__ = __name__  # so that spawned ranks can unpickle their configuration
+
+def _options(name: str, config: type) -> type:
+    """None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`."""
+    flags = [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(config)]
+    options = make_dataclass(name, flags, bases=(FairseqDataclass,))
+    options.__module__ = __name__  # so that spawned ranks can unpickle their configuration
+    return options
+
+
+ModelOptions, ReaderOptions = _options("ModelOptions", ModelConfig), _options("ReaderOptions", ReaderConfig)
 
 
 class _RegisteredModel(NetworkModel):
@@ -60,20 +66,45 @@ class TranslatorModel(_RegisteredModel):
     task = TRANSLATION
 
 
+@register_model("tc_reader", dataclass=ReaderOptions)
+class RegisteredReader(ReaderModel):
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        """Imply the criterion. A reader serves several tasks, so the user names one."""
+        super().add_args(parser)
+        parser.set_defaults(criterion=CRITERION)
+        CRITERION_REGISTRY[CRITERION].add_args(parser)
+
+
 def fill_in(name: str, args: Any) -> None:
     """Give every option that the user left out the value that the architecture has for it."""
     settings = {**asdict(ModelConfig()), **ARCHITECTURES[name][1]}
     for width in ("embed_dim", "ffn_embed_dim"):  # as in stock, the decoder follows the encoder
         settings[f"decoder_{width}"] = getattr(args, f"encoder_{width}", None) or settings[f"decoder_{width}"]
+    if getattr(args, "paragraphs", None) and settings["manner"] == "none":
+        settings["compression_ratio"] = PARAGRAPH_RATIO
     for key, value in settings.items():
         if getattr(args, key, None) is None:
             setattr(args, key, value)
 
 
-def _prepare(name: str, args: Any) -> None:
-    """fairseq calls this with all of a command's flags, among them those that neither task nor model gets to see."""
+def _refuse_bf16(args: Any) -> None:
     if getattr(args, "bf16", False):
         raise UserError("fairseq's --bf16 is for TPUs. Use --precision bfloat16, the default where hardware has it.")
+
+
+@register_model_architecture("tc_reader", ARCHITECTURE)
+def _prepare_reader(args: Any) -> None:
+    _refuse_bf16(args)
+    if args.task not in TASKS:
+        raise UserError(f"--arch {ARCHITECTURE} needs a --task: {', '.join(TASKS)}.")
+    if getattr(args, "total_num_update", 0) is None:  # polynomial_decay's own default fails on a command line
+        args.total_num_update = args.max_update
+
+
+def _prepare(name: str, args: Any) -> None:
+    """fairseq calls this with all of a command's flags, among them those that neither task nor model gets to see."""
+    _refuse_bf16(args)
     if getattr(args, "criterion", CRITERION) != CRITERION:
         defaults = {"translation_loss_weight": 1.0, "compression_loss_weight": None, "fertility_loss_weight": None}
         if ignored := [flag(key) for key, default in defaults.items() if getattr(args, key, default) != default]:

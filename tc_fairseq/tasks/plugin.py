@@ -8,6 +8,8 @@ import tc_fairseq.criterions.joint
 import tc_fairseq.models.registry
 import tc_fairseq.optim.fused_adamw
 import tc_fairseq.tasks.compression
+import tc_fairseq.tasks.reader_compression
+import tc_fairseq.tasks.reading
 import tc_fairseq.tasks.translation  # noqa: F401
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.checkpoint import allow_fairseq_checkpoints

@@ -1,0 +1,98 @@
+"""Span reading, choice reading and entailment, from data sets in their original layouts."""
+
+import logging
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from fairseq.tasks import register_task
+from omegaconf import II
+
+from tc_fairseq.backbone.config import option
+from tc_fairseq.data.items import Items
+from tc_fairseq.errors import UserError
+from tc_fairseq.hub.compressions import CachedCompressor, located
+from tc_fairseq.models.reader import ReaderModel
+from tc_fairseq.readers.config import CHOICE_READING, ENTAILMENT, SPAN_READING
+from tc_fairseq.tasks.reader_base import ReaderTask, ReaderTaskConfig
+from tc_fairseq.text.race import is_archive
+
+logger = logging.getLogger(__name__)
+
+# What a set is called in the data as published, in order of preference.
+_FILES = ("{}.*", "{}-*.json*", "multinli_*_{}.jsonl*")
+_VALID = ("valid", "dev", "dev_matched")
+
+
+@dataclass
+class ReadingConfig(ReaderTaskConfig):
+    compressor: Optional[str] = option(None, "ETC: a compressor's model folder, or a baseline such as lead")
+    compression_cache: Optional[str] = option(
+        None, "ETC: the file that keeps compressions, which runs can share (default: compressions.db in --save-dir)"
+    )
+    train_subset: str = II("dataset.train_subset")
+    cpu: bool = II("common.cpu")
+
+
+class ReadingTask(ReaderTask):
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> ReaderModel:
+        model = super().build_model(cfg, from_checkpoint)
+        self.blueprint.config.check_compressor(self.cfg.compressor)
+        self.compressor = self.cfg.compressor and located(self.cfg.compressor)
+        return model
+
+    def load_dataset(self, split: str, **kwargs: Any) -> None:
+        path, reading = self._file(split), self.blueprint.reading
+        reading.check(examples := reading.read(path), path)
+        compressions = self._compressed([text for example in examples for text in reading.texts(example)])
+        items = [item for example in examples for item in reading.items(example, compressions)]
+        logger.info("%s: %d examples from %s, as %d items", split, len(examples), path, len(items))
+        if split == self.cfg.train_subset:
+            self.abstains = any(example.gold == () for example in examples)
+        lessons = None
+        if self.teaches_compression:
+            lessons = self.noised([next(piece.ids for piece in item.rows[0] if piece.text) for item in items])
+        sizes, padding = np.array([item.size for item in items]), self.model.network.encoder.base.padding
+        self.datasets[split] = Items(items, sizes, reading.tokenizer, padding, lessons)
+
+    def _file(self, split: str) -> Path:
+        folder = Path(self.cfg.data)
+        if is_archive(folder):
+            return folder / ("dev" if split == "valid" else split)
+        for name in _VALID if split == "valid" else [split]:
+            if (folder / name).exists():
+                return folder / name
+            for pattern in _FILES:
+                if len(found := sorted(p for p in folder.glob("*") if fnmatch(p.name, pattern.format(name)))) > 1:
+                    raise UserError(
+                        f"both {found[0]} and {found[1].name} could be the {split} set. "
+                        "Name one file with --train-subset or --valid-subset."
+                    )
+                if found:
+                    return found[0]
+        raise UserError(f"{folder} has no {split} set. Name its files with --train-subset and --valid-subset.")
+
+    def _compressed(self, texts: list[str]) -> dict[str, str] | None:
+        if not (self.compressor and self.blueprint.config.reads_compressions):
+            return None
+        cache = Path(self.cfg.compression_cache or Path(self.cfg.save_dir, "compressions.db"))
+        device = f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() and not self.cfg.cpu else "cpu"
+        return CachedCompressor(self.compressor, self.blueprint.config, cache, device)(texts)
+
+
+@register_task(SPAN_READING, dataclass=ReadingConfig)
+class SpanReadingTask(ReadingTask):
+    name = SPAN_READING
+
+
+@register_task(CHOICE_READING, dataclass=ReadingConfig)
+class ChoiceReadingTask(ReadingTask):
+    name = CHOICE_READING
+
+
+@register_task(ENTAILMENT, dataclass=ReadingConfig)
+class EntailmentTask(ReadingTask):
+    name = ENTAILMENT
