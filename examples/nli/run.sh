@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Inference on MNLI and HANS (Table XI), and probing of the same models (Table XII).
+RECIPE=nli
+DEFAULT_SYSTEMS=plain,bef,itc
+
+# shellcheck source=../../scripts/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
+offer_readers "" _bert _bertbase _albertbase
+start_recipe "$@"
+
+evaluate() {
+    predict_sets "$1" "matched.jsonl mismatched.jsonl hans.jsonl hans_pairs.jsonl" "${@:2}"
+    if [[ ! $DATA || -d $DATA/probing ]]; then
+        step "probing/$1" probe "models/$1" "${DATA:-download}/probing" "${PROBING[@]}" "${@:2}"
+    fi
+}
+
+reader_data nli "${MNLI_SIZES[@]}"
+readers entailment google_compression google_compression evaluate "${MNLI[@]}"
+report_readers

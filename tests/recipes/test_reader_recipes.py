@@ -1,0 +1,91 @@
+"""The readers' recipes: their commands under each profile, and a real run, shrunk."""
+
+import json
+import random
+import shlex
+import zipfile
+
+import pytest
+import reader_toys as toys
+
+
+def commands_of(bash, root, recipe, *options):
+    result = bash(root / "examples" / recipe / "run.sh", "--dry-run", *options)
+    assert result.returncode == 0, result.stderr
+    return [shlex.split(line) for line in result.stdout.splitlines() if not line.startswith("#")]
+
+
+def trainings(commands):
+    """{name: {option: its last value}}"""
+    options = [dict(zip(words, [*words[1:], ""], strict=True)) for words in commands if words[0] == "fairseq-train"]
+    return {each["--save-dir"].removeprefix("checkpoints/"): each for each in options}
+
+
+@pytest.mark.parametrize("profile", ["cpu", "gpu", "paper"])
+@pytest.mark.parametrize(
+    ("recipe", "task"), [("squad", "span_reading"), ("race", "choice_reading"), ("nli", "entailment")]
+)
+def test_every_profile_trains_every_manner(bash, root, recipe, task, profile):
+    found = trainings(commands_of(bash, root, recipe, "--profile", profile))
+    assert {
+        name: (options["--task"], options.get("--manner"))
+        for name, options in found.items()
+        if name != "itc_compressor"
+    } == {
+        "plain": (task, None),
+        "bef": (task, "etc_pipeline"),
+        "itc": (task, "itc"),
+    }
+
+
+def test_a_system_s_suffixes_choose_its_encoder_verifier_and_length(bash, root):
+    options = ["--profile", "paper", "--systems", "itc_bert_verifier,bef_verifier_256", "--seeds", "1,2"]
+    found = trainings(commands_of(bash, root, "squad", *options))
+    assert found["itc_bert_verifier.seed2"]["--warm-start"] == "models/itc_compressor_bert"
+    assert found["itc_compressor_bert"]["--encoder"] == "google-bert/bert-large-uncased"
+    assert [found[name]["--max-seq-len"] for name in ("itc_bert_verifier", "bef_verifier_256")] == ["512", "256"]
+    assert "--verifier" in found["bef_verifier_256"]
+
+
+def test_on_a_cpu_each_race_reader_starts_from_its_like_in_the_nli_recipe(bash, root):
+    commands = commands_of(bash, root, "race", "--systems", "itc_256,plain_bert")
+    assert [options["--warm-start"] for options in trainings(commands).values()] == [
+        "nli/models/itc",
+        "nli/models/plain_bert",
+    ]
+    assert [words[words.index("--systems") + 1] for words in commands if words[0] == "bash"] == ["itc", "plain_bert"]
+
+
+def test_validation_is_held_out_of_training_by_passage(script):
+    sets = script("examples/corpora/reader_sets.py")
+    examples = [(f"passage {number // 5}", number % 35 == 0) for number in range(500)]
+    split = sets.held_out(examples, sets.Sizes(100, 20, 0), lambda example: example[0], lambda example: example[1])
+    assert (len(split["train"]), len(split["valid"]), sum(rare for _, rare in split["valid"])) == (100, 20, 4)
+    assert not {passage for passage, _ in split["train"]} & {passage for passage, _ in split["valid"]}
+
+
+def test_only_mnli_s_own_files_are_unpacked(script, root, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(root / "examples")
+    downloads, archive = script("examples/corpora/reader_downloads.py"), tmp_path / "mnli/all.zip"
+    archive.parent.mkdir()
+    with zipfile.ZipFile(archive, "w") as members:
+        for name in ("../outside", *(f"multinli_1.0/multinli_1.0_{split}.jsonl" for split in downloads.MNLI_SETS)):
+            members.writestr(name, "{}")
+    downloads.unpack_mnli(archive)
+    assert sorted(path.suffix for path in tmp_path.rglob("*")) == ["", ".jsonl", ".jsonl", ".jsonl", ".zip"]
+
+
+def test_squad_from_data_to_table(bash, root, tmp_path):
+    rng = random.Random(1)
+    for name, count in (("train-v2.0.json", 200), ("dev-v2.0.json", 30)):
+        toys.write_json_lines(tmp_path / "squad2" / name, toys.squad(rng, count))
+    (tmp_path / "tiny.sh").write_text(
+        f'source "$ROOT/scripts/profiles/cpu.sh"; ALBERT={toys.save_encoder(tmp_path / "encoder")}\n'
+        "SQUAD_SIZES=(0 20 0) SQUAD=(--max-update 70 --batch-size 16 --lr 1e-2)"
+    )
+    options = ["--profile", tmp_path / "tiny.sh", "--data", tmp_path, "--work", tmp_path / "work", "--systems", "plain"]
+    result = bash(root / "examples/squad/run.sh", *options)
+    assert result.returncode == 0, result.stderr
+    row = json.loads((tmp_path / "work/results.json").read_text())["plain"]
+    assert min(row["f1"], row["squad_untuned_f1"]) > 80
+    assert row["total"] == 30
