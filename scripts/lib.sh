@@ -4,10 +4,12 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$ROOT/scripts/stamps.sh"
+source "$ROOT/scripts/cluster.sh"
 source "$ROOT/scripts/steps/data.sh"
 source "$ROOT/scripts/steps/models.sh"
 source "$ROOT/scripts/steps/compressors.sh"
 source "$ROOT/scripts/steps/compression.sh"
+source "$ROOT/scripts/steps/translation.sh"
 source "$ROOT/scripts/steps/readers.sh"
 
 die() {
@@ -32,11 +34,14 @@ END
 # start_recipe OPTIONS...: read the command line and the profile, find the tools, and enter the work folder.
 # The recipe has set RECIPE, OFFERED_SYSTEMS and DEFAULT_SYSTEMS.
 start_recipe() {
+    OPTIONS=$(quote "$@")
+    offer_groups
     read_options "$@"
     check_options
     # shellcheck source=profiles/cpu.sh
     source "$PROFILE"
     find_tools
+    find_devices
     if [[ $DRY_RUN ]]; then
         run cd "$WORK"
     else
@@ -44,6 +49,20 @@ start_recipe() {
         mkdir -p "$WORK"
         cd "$WORK"
     fi
+}
+
+# A recipe may set SYSTEM_GROUPS, whose names stand for lists of systems, such as those of one table.
+offer_groups() {
+    declare -gA SYSTEM_GROUPS
+    local IFS=,
+    local all="$OFFERED_SYSTEMS,${SYSTEM_GROUPS[*]},${!SYSTEM_GROUPS[*]}"
+    OFFERED_SYSTEMS=$(tr , '\n' <<<"$all" | awk 'NF && !seen[$0]++' | paste -sd ,)
+}
+
+without_groups() {
+    local names name
+    IFS=, read -ra names <<<"$1"
+    for name in "${names[@]}"; do echo "${SYSTEM_GROUPS[${name:-,}]:-$name}"; done | paste -sd ,
 }
 
 read_options() {
@@ -64,7 +83,7 @@ read_options() {
         [[ ${2:-} && $2 != --* ]] || die "$1 needs a value. --help lists the options."
         shift 2
     done
-    IFS=, read -ra SYSTEMS <<<"$systems"
+    IFS=, read -ra SYSTEMS <<<"$(without_groups "$systems")"
     IFS=, read -ra SEEDS <<<"$seeds"
 }
 

@@ -2,19 +2,19 @@
 
 import argparse
 import json
-import re
 import textwrap
-from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
-
-from tables import Row, table
 
 from tc_fairseq.metrics import bleu, rouge
 from tc_fairseq.metrics.copying import is_prefix
 from tc_fairseq.metrics.significance import paired_bootstrap
+from tc_fairseq.reports.tables import Row, table
+from tc_fairseq.reports.translation import translator_rows
+from tc_fairseq.reports.work import cost, finished, found_in
 from tc_fairseq.text.lines import read_lines, write_lines
 
+WORK = Path()
 EXAMPLE_WIDTH = 500
 
 # metric: (heading, format)
@@ -42,25 +42,6 @@ TRANSLATOR_COLUMNS = {
 COST_COLUMNS = {"parameters": ("Parameters", ",.0f"), "training_seconds": ("Training (s)", ",.0f")}
 
 
-def finished(folder: str) -> dict[str, list[str]]:
-    """The lines that each finished step wrote into this folder."""
-    names = sorted(stamp.parent.name for stamp in Path("stamps", folder).glob("*/done"))
-    return {name: list(read_lines(Path(folder, name))) for name in names if Path(folder, name).exists()}
-
-
-def cost(model: str) -> Row:
-    """The model's size and the time of its own trainings, without those of the systems that it builds on."""
-    config = Path("models", model, "config.json")
-    row: Row = {}
-    stages = [model]
-    while stages and (stamp := Path("stamps/checkpoints", stages.pop())).is_dir():
-        row["training_seconds"] = row.get("training_seconds", 0) + int((stamp / "seconds").read_text())
-        stages += re.findall(r"--warm-start checkpoints/([^/\s]+)", (stamp / "settings").read_text())
-    if config.exists():
-        row["parameters"] = json.loads(config.read_text(encoding="utf-8"))["parameters"]
-    return row
-
-
 def score_compressions(outputs: list[str], sources: list[str], references: list[str]) -> Row:
     leads = [" ".join(source.split()[: len(output.split())]) for source, output in zip(sources, outputs, strict=True)]
     ours = rouge.rouge_per_line(outputs, references, paragraphs=rouge.are_paragraphs(references))
@@ -75,8 +56,7 @@ def score_compressions(outputs: list[str], sources: list[str], references: list[
 
 def cap_hits(name: str) -> Row:
     """Only the compressor knows whether it would have gone on, and it says so in its last line."""
-    log = Path("logs/summaries", f"{name}.log")
-    shares = re.findall(r"cap hits ([\d.]+)%", log.read_text(encoding="utf-8")) if log.exists() else []
+    shares = found_in(WORK / f"logs/summaries/{name}.log", r"cap hits ([\d.]+)%")
     return {"cap_share": float(shares[-1]) / 100} if shares else {}
 
 
@@ -88,28 +68,6 @@ def compressor_rows(summaries: dict[str, list[str]]) -> dict[str, Row]:
         | cost(name.partition(".")[0])
         for name, lines in summaries.items()
     }
-
-
-def translator_rows(translations: dict[str, list[str]], references: list[str]) -> dict[str, Row]:
-    """Means over seeds. The test of significance compares first seeds."""
-    runs = defaultdict(list)
-    for name, lines in translations.items():
-        scores = {
-            "bleu": bleu.bleu(lines, references)[0],
-            "multi_bleu": bleu.multi_bleu(lines, references),
-            "chrf": bleu.chrf(lines, references),
-        }
-        runs[name.partition(".seed")[0]].append(scores | cost(name))
-
-    rows = {}
-    for system in sorted(runs, key=lambda system: system != "plain"):
-        metrics = runs[system][0]
-        rows[system] = {metric: fmean(run[metric] for run in runs[system] if metric in run) for metric in metrics}
-        rows[system]["seeds"] = len(runs[system])
-        if system != "plain" and {system, "plain"} <= translations.keys():
-            ours, plain = (bleu.bleu_statistics_per_line(translations[name], references) for name in (system, "plain"))
-            rows[system]["p_value"] = paired_bootstrap(ours, plain, bleu.bleu_from_statistics)
-    return rows
 
 
 def examples(count: int, summaries: dict[str, list[str]], translations: dict[str, list[str]]) -> list[str]:
@@ -134,16 +92,14 @@ def main() -> None:
     parser.add_argument("--note", required=True, help="what a reader must know about the data")
     args = parser.parse_args()
 
-    summaries, translations = finished("summaries"), finished("translations")
+    summaries, translations = finished(WORK, "summaries"), finished(WORK, "translations")
     references = list(read_lines(args.reference)) if args.reference else []
     compressors = compressor_rows(summaries) if summaries else {}
-    translators = translator_rows(translations, references)
+    translators = translator_rows(WORK, translations, references)
 
     page = []
     if compressors:
-        columns = COMPRESSOR_COLUMNS | COST_COLUMNS
-        columns = {key: column for key, column in columns.items() if any(key in row for row in compressors.values())}
-        page += [*table("Compressor", compressors, columns), ""]
+        page += [*table("Compressor", compressors, COMPRESSOR_COLUMNS | COST_COLUMNS), ""]
         page += ["Lead: each sentence's first words, as many as that system wrote. Prefixes: outputs equal to it.", ""]
     if translators:
         signature = bleu.bleu(references, references)[1]

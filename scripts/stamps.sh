@@ -57,8 +57,8 @@ step() {
 # Leave the stamp describing this call, with `done` and `seconds` only if they still hold for it.
 check_stamp() {
     local output=$1 stamp=stamps/$1 settings inputs
-    # Where the code lies and how many processes help do not change a result.
-    settings=$(DRY_RUN=1 ROOT=ROOT PLUGIN=PLUGIN WORKERS=WORKERS LOADERS=LOADERS "${@:2}")
+    # Where the code lies and how many processes and devices help do not change a result.
+    settings=$(DRY_RUN=1 ROOT=ROOT PLUGIN=PLUGIN WORKERS=WORKERS LOADERS=LOADERS GPUS="" "${@:2}")
     inputs=$(inputs_of "$settings")
 
     if [[ ! -e $output || (-d $output && -z $(ls -A "$output")) || ! -f $stamp/inputs ]]; then

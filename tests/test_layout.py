@@ -12,6 +12,7 @@ FLOORS = [
     "errors",
     "text",
     "metrics",
+    "reports",
     "nn",
     "search",
     "backbone",

@@ -72,14 +72,14 @@ def paragraphs(articles: Iterable[str]) -> Iterator[str]:
         yield " ".join(words)
 
 
-def prepare(output: Path, corpus: str, data: Path, unlabelled: int) -> None:
+def prepare(output: Path, corpus: str, data: Path, crawl: Path, unlabelled: int) -> None:
     splits: Splits = dict(CORPORA[corpus](data))
     splits["train"] = [pair for pair in splits["train"] if all(pair)]
     for split in ("train", "valid", "test"):
         write_pairs(output / split, splits[split], "src", "tgt")
 
     def news_crawl() -> Iterator[str]:
-        return chain.from_iterable(map(read_lines, sorted(data.glob("news_crawl/*"))))
+        return chain.from_iterable(map(read_lines, sorted(crawl.glob("[!.]*"))))
 
     for split in ("train", "valid"):
         sources, summaries = zip(*splits[split], strict=True)
@@ -109,9 +109,10 @@ def main() -> None:
     parser.add_argument("corpus", choices=CORPORA)
     parser.add_argument("data", type=Path)
     parser.add_argument("--unlabelled", type=int, default=0, help="most lines of unlabelled.src")
+    parser.add_argument("--news-crawl", type=Path, help="a folder of more plain text (default: DATA/news_crawl)")
     args = parser.parse_args()
     try:
-        prepare(args.output, args.corpus, args.data, args.unlabelled)
+        prepare(args.output, args.corpus, args.data, args.news_crawl or args.data / "news_crawl", args.unlabelled)
     except UserError as error:
         sys.exit(f"error: {error}")
 

@@ -3,6 +3,8 @@
 
 WORKERS=1  # processes of fairseq-preprocess
 LOADERS=0  # data-loading processes of fairseq-train
+BATCH_DEVICES=1  # a batch is this many times --max-tokens, on any number of devices
+NEEDS_GPU=0
 
 TRANSLATOR_SUBWORDS=4000
 COMPRESSOR_SUBWORDS=4000
@@ -21,5 +23,6 @@ ETC_DENOISING=(--max-update 500 --max-tokens 2048 --lr 2e-3 --warmup-updates 200
 ETC_SUPERVISED=(--max-update 2500 --max-tokens 4096 --lr 2e-3 --warmup-updates 400 --save-interval-updates 100)
 ITC_SUPERVISED=(--max-update 5000 --max-tokens 4096 --lr 2e-3 --warmup-updates 400 --save-interval-updates 100)
 
+source "$ROOT/scripts/profiles/translation/cpu.sh"
 source "$ROOT/scripts/profiles/compression/cpu.sh"
 source "$ROOT/scripts/profiles/readers/cpu.sh"

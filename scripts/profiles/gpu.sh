@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2034
 # One GPU: small models, trained for longer on larger batches.
 
-WORKERS=8  # processes of fairseq-preprocess
+WORKERS=$(nproc)  # processes of fairseq-preprocess
 LOADERS=2  # data-loading processes of fairseq-train
+BATCH_DEVICES=1  # a batch is this many times --max-tokens, on any number of devices
+NEEDS_GPU=1
 
 TRANSLATOR_SUBWORDS=8000
 COMPRESSOR_SUBWORDS=8000
@@ -21,5 +23,6 @@ ETC_DENOISING=(--max-update 1500 --max-tokens 8192 --lr 2e-3 --warmup-updates 50
 ETC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
 ITC_SUPERVISED=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000 --save-interval-updates 200)
 
+source "$ROOT/scripts/profiles/translation/gpu.sh"
 source "$ROOT/scripts/profiles/compression/gpu.sh"
 source "$ROOT/scripts/profiles/readers/gpu.sh"

@@ -2,8 +2,10 @@
 # Eight GPUs and a corpus the size of WMT14. The sizes and the translator's schedule are the paper's; the
 # compressors' schedules are ours.
 
-WORKERS=16  # processes of fairseq-preprocess
+WORKERS=$(nproc)  # processes of fairseq-preprocess
 LOADERS=2  # data-loading processes of fairseq-train
+BATCH_DEVICES=8  # a batch is this many times --max-tokens, on any number of devices
+NEEDS_GPU=1
 
 TRANSLATOR_SUBWORDS=40000
 COMPRESSOR_SUBWORDS=32000
@@ -22,5 +24,6 @@ ETC_DENOISING=(--max-update 100000 --max-tokens 4096 --lr 5e-4 --warmup-updates 
 ETC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 3e-4 --warmup-updates 4000 --save-interval-updates 1000)
 ITC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 5e-4 --warmup-updates 4000 --save-interval-updates 1000)
 
+source "$ROOT/scripts/profiles/translation/paper.sh"
 source "$ROOT/scripts/profiles/compression/paper.sh"
 source "$ROOT/scripts/profiles/readers/paper.sh"

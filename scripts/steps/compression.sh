@@ -31,16 +31,17 @@ take_subwords() {
     fi
 }
 
-# compression_data bart|own pairs|distilled|plain|short|long: bin/SUBWORDS/TEXT.
+# compression_data bart|own pairs|distilled|plain|short|long|ted: bin/SUBWORDS/TEXT.
 compression_data() {
     take_subwords "$1"
+    local text=text/compression
     if [[ $2 == pairs || $2 == distilled ]]; then
-        local text=text/compression
         [[ $2 == pairs ]] || text+=.distilled
         step "segmented/$1/$2" segment $SUBWORDS $text/{train,valid}.{src,tgt}
         step "bin/$1/$2" binarise "segmented/$1/$2" -s src -t tgt --joined-dictionary --srcdict $DICTIONARY
     else
-        step "segmented/$1/$2" segment $SUBWORDS text/compression/"$2"/{train,valid}.src
+        [[ $2 != ted ]] || text=text
+        step "segmented/$1/$2" segment $SUBWORDS "$text/$2"/{train,valid}.src
         step "bin/$1/$2" binarise "segmented/$1/$2" -s src --only-source --srcdict $DICTIONARY
     fi
 }

@@ -5,12 +5,13 @@
 train() {
     # Only updates decide when to validate and save: an epoch of a small corpus is over in seconds.
     local never=1000000
-    run fairseq-train "$2" --user-dir "$PLUGIN" --arch "$3" --seed "$4" --save-dir "$1" \
+    scale_out "${@:5}"
+    run "${LAUNCH[@]}" fairseq-train "$2" --user-dir "$PLUGIN" --arch "$3" --seed "$4" --save-dir "$1" \
         --criterion joint_compression_translation --label-smoothing 0.1 \
         --optimizer fused_adamw --adam-betas '(0.9,0.98)' --lr-scheduler inverse_sqrt \
         --save-interval "$never" --validate-interval "$never" --no-epoch-checkpoints \
         --keep-interval-updates "$AVERAGED_CHECKPOINTS" \
-        --log-format simple --log-interval 50 --num-workers "$LOADERS" "${@:5}"
+        --log-format simple --log-interval 50 --num-workers "$LOADERS" "${@:5}" "${SCALING[@]}"
 }
 
 # export_model MODEL CHECKPOINTS SUBWORDS OPTIONS...
@@ -23,9 +24,9 @@ compress() {
     run tc-fairseq compress "$2" -i "$3" -o "$1" "${@:4}"
 }
 
-# translate OUTPUT MODEL INPUT
+# translate OUTPUT MODEL INPUT OPTIONS...
 translate() {
-    run tc-fairseq translate "$2" -i "$3" -o "$1"
+    run tc-fairseq translate "$2" -i "$3" -o "$1" "${@:4}"
 }
 
 # The functions below are runs of steps that recipes share. They expect the translator's subwords in

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tc_fairseq.cli import export, inspect, models, prepare
+from tc_fairseq.cli import export, inspect, models, prepare, report
 
 COMMANDS: list[Callable[..., None]] = [
     models.compress,
@@ -11,4 +11,5 @@ COMMANDS: list[Callable[..., None]] = [
     export.export,
     models.import_bart,
     prepare.prepare,
+    report.report,
 ]

@@ -1,5 +1,6 @@
 """The commands that run model folders. They import torch only once they run."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.text.shards import SHARD_LINES, digest, in_shards
 
 Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
 Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]
@@ -51,23 +53,39 @@ def compress(
     kept_words: Annotated[
         bool, typer.Option("--kept-words", help="ITC: give the kept words, not generated text.")
     ] = False,
+    shards: Annotated[
+        Path | None,
+        typer.Option(help="A folder for finished parts: the same command resumes there, or helps from another node."),
+    ] = None,
 ) -> None:
     """Compress each line to its backbone."""
     share = check_ratio(DEFAULT_RATIO if ratio is None else ratio)
-    lines = read_lines(input_file)
-    if model in BASELINES and not Path(model).is_dir():
-        write_lines(output, (BASELINES[model](line, share) for line in lines))
-        return
-    total = line_count(input_file)
-    from tc_fairseq.hub.model import Model
+    lines, is_baseline = read_lines(input_file), model in BASELINES and not Path(model).is_dir()
+    total = line_count(input_file) if shards or not is_baseline else None
+    if shards and total is None:
+        raise UserError("--shards reads its input more than once, so it cannot be a pipe. Name a file with --input.")
+    if not is_baseline:
+        from tc_fairseq.hub.model import Model
 
-    loaded = Model(model, precision=precision, device=device)
-    results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
-    write_lines(
-        output,
-        reported(results, "compressed", lambda: f"{loaded.description}; {loaded.tally}", total=total),
-        at_once=batch_size == 1,
-    )
+        loaded = Model(model, precision=precision, device=device)
+
+    def compressed(lines: Iterable[str], verb: str, total: int | None) -> Iterable[str]:
+        if is_baseline:
+            return (BASELINES[model](line, share) for line in lines)
+        results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
+        return reported(results, verb, lambda: f"{loaded.description}; {loaded.tally}", total=total)
+
+    if not shards:
+        write_lines(output, compressed(lines, "compressed", total), at_once=batch_size == 1)
+        return
+    files = [digest(path) for path in sorted(Path(model).glob("*.*")) if path.is_file()]
+    settings = {"model": files or model, "options": [ratio, beam, batch_size, precision, kept_words]}
+    count = -(-(total or 0) // SHARD_LINES)
+
+    def work(shard: list[str], number: int) -> Iterable[str]:
+        return compressed(shard, f"shard {number:,} of {count:,}: compressed", len(shard))
+
+    write_lines(output, in_shards(work, Path(input_file), shards, settings))
 
 
 def translate(

@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
-from tc_fairseq.text import subwords
+from tc_fairseq.cli.models import Input, Output
+from tc_fairseq.text import moses, subwords
 from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.moses import tokenise
+from tc_fairseq.text.parallel import in_processes
 
 app = typer.Typer(no_args_is_help=True, help="Learn and apply subword models.")
+
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes for a long text. [default: one a core]")]
 
 
 class Kind(str, Enum):
@@ -30,16 +33,22 @@ def learn(
 
 @app.command()
 def apply(
-    model: Annotated[
-        str, typer.Argument(help="A sentencepiece model, a subword-nmt codes file, or BART's merges.txt.")
-    ],
-    source: Annotated[str, typer.Option("--input", "-i", metavar="FILE", help="Text; - is standard input.")] = "-",
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Pieces; - is standard output.")] = "-",
-    moses: Annotated[
-        str | None, typer.Option(metavar="LANG", help="First tokenise with Moses' rules, such as en.")
-    ] = None,
+    model: Annotated[str, typer.Argument(help="A sentencepiece model, subword-nmt's codes, or BART's merges.txt.")],
+    source: Input = "-",
+    output: Output = "-",
+    workers: Workers = None,
 ) -> None:
     """Cut each line into space-separated pieces."""
     encode = subwords.Subwords.read(model).encode
-    lines = (tokenise(line, moses) if moses else line for line in read_lines(source))
-    write_lines(output, (" ".join(encode(line)) for line in lines))
+    write_lines(output, in_processes(lambda line: " ".join(encode(line)), read_lines(source), workers))
+
+
+@app.command()
+def tokenise(
+    language: Annotated[str, typer.Argument(help="Whose rules to follow, such as en.")],
+    source: Input = "-",
+    output: Output = "-",
+    workers: Workers = None,
+) -> None:
+    """Tokenise as Moses does, for a model that will be exported with --moses."""
+    write_lines(output, in_processes(lambda line: moses.tokenise(line, language), read_lines(source), workers))

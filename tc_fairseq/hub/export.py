@@ -51,6 +51,9 @@ def export(
     if length_penalty is None:
         length_penalty = SearchOptions.alpha if blueprint.task == COMPRESSION else SearchOptions.length_penalty
 
+    spoken = [source_lang, target_lang]
+    if blueprint.task == COMPRESSION:  # whose sides are seldom named after its one language
+        spoken = [source_lang if len(source_lang) == 2 else "en"] * 2
     network = _average(newest, checkpoints[:-1], blueprint)
     architecture = newest.options.get("arch") or newest.options.get("_name", "")
     if architecture not in ARCHITECTURES:  # a stock one
@@ -64,7 +67,7 @@ def export(
         beam=SearchOptions(beam=beam).beam,
         length_penalty=length_penalty,
         search={} if coverage is None else {"beta": SearchOptions(beta=coverage).beta},
-        moses=[source_lang, target_lang] if moses else None,
+        moses=spoken if moses else None,
     )
     contents = Contents(settings, blueprint, network, segmenter)
     contents.write(folder, (source_lang, target_lang), updates=newest.updates, compressor=compressor)

@@ -4,7 +4,7 @@ import hashlib
 import re
 import tarfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -18,9 +18,9 @@ _HIGHLIGHT = "@highlight"
 _FINAL_MARKS = tuple(".!?\"'”’)")
 
 
-def read_parallel(files: Sequence[str | Path]) -> Iterator[Example]:
+def read_parallel(files: Sequence[Path], read: Callable[[Path], Iterable[str]] = read_lines) -> Iterator[Example]:
     """The files side by side. They must be equally long."""
-    for count, lines in enumerate(zip_longest(*map(read_lines, files))):
+    for count, lines in enumerate(zip_longest(*map(read, files))):
         if None in lines:
             ended, longer = (
                 files[lines.index(None)],
@@ -30,7 +30,7 @@ def read_parallel(files: Sequence[str | Path]) -> Iterator[Example]:
         yield lines
 
 
-def read_gigaword(files: Sequence[str | Path]) -> Iterator[Example]:
+def read_gigaword(files: Sequence[Path]) -> Iterator[Example]:
     """Articles, then one or more files of titles. The test set spells its unknown word UNK, the other sets <unk>."""
     if len(files) < 2:
         raise UserError("Gigaword comes in several files. Name the articles, and then the titles.")

@@ -1,0 +1,90 @@
+"""Write WMT14 or IWSLT15 as raw, cleaned text: {train,valid,test}.{en,LANGUAGE}, and the hashes of its sources."""
+
+import argparse
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from xml.sax.saxutils import unescape
+
+from corpora import wmt
+from tc_fairseq.errors import UserError
+from tc_fairseq.text.corpora import read_parallel
+from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.text.output import open_output
+from tc_fairseq.text.shards import digest
+
+MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
+IWSLT_YEARS = {"valid": [2010], "test": [2011, 2012, 2013]}
+
+
+def read(path: Path) -> Iterator[str]:
+    """WMT's SGML is no XML: it leaves its ampersands bare. Both put one segment on a line."""
+    for line in read_lines(path):
+        if not path.name.endswith((".sgm", ".xml")):
+            if not (path.name.startswith("train.tags") and line.startswith("<")):  # IWSLT's notes on a talk
+                yield line
+        elif segment := re.fullmatch(r"<seg [^>]*> ?(.*?) ?</seg>", line):
+            yield unescape(segment[1], {"&quot;": '"', "&apos;": "'"})
+
+
+def trainable(pair: tuple[str, ...]) -> bool:
+    shorter, longer = sorted(line.count(" ") + 1 for line in pair)
+    return all(pair) and longer <= min(MOST_WORDS, MOST_RATIO * shorter) and max(map(len, pair)) <= MOST_CHARACTERS
+
+
+def iwslt(data: Path, split: str) -> Iterator[wmt.Sides]:
+    for pattern in [f"IWSLT*.TED.tst{year}.en-de.{{}}.xml" for year in IWSLT_YEARS.get(split, ())] or ["train*.{}"]:
+        found = [
+            sorted([*data.glob(f"iwslt/{pattern.format(side)}"), *data.glob(f"iwslt/{pattern.format(side)}.gz")])
+            for side in ("en", "de")
+        ]
+        if [len(paths) for paths in found] != [1, 1]:
+            raise UserError(f"{data}/iwslt must hold one {pattern.format('{en,de}')}. See examples/iwslt15/README.md.")
+        yield [paths[0] for paths in found]
+
+
+def write_split(prefix: Path, language: str, sources: Iterable[wmt.Sides]) -> list[str]:
+    """Return a line of sha256sum for each source. Only training pairs are ever dropped."""
+    hashes, kept, seen = [], 0, 0
+    with ExitStack() as stack:
+        streams = [stack.enter_context(open_output(f"{prefix}.{side}")) for side in ("en", language)]
+        for sides in sources:
+            hashes += [f"{digest(path)} {path.name}" for path in sides]
+            for pair in read_parallel(sides, read):
+                seen += 1
+                if prefix.name != "train" or trainable(pair):
+                    kept += 1
+                    for stream, line in zip(streams, pair, strict=True):
+                        stream.write(f"{line}\n".encode())
+        if not kept:
+            raise UserError(f"there is no text for {prefix}. The recipe's README gives the layout of --data.")
+    print(f"{prefix}: {kept:,} of {seen:,} pairs")
+    return hashes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("corpus", choices=["wmt14", "iwslt15"])
+    parser.add_argument("language", choices=wmt.TRAINING)
+    parser.add_argument("data", type=Path)
+    args = parser.parse_args()
+
+    scratch = args.output / "unpacked"
+    splits = {split: wmt.files(args.data, args.language, split, scratch) for split in ("test", "valid", "train")}
+    if args.corpus == "iwslt15":
+        splits = {"news": splits["test"], **{split: iwslt(args.data, split) for split in splits}}
+    args.output.mkdir(parents=True, exist_ok=True)
+    try:
+        hashes = [write_split(args.output / split, args.language, sources) for split, sources in splits.items()]
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    write_lines(args.output / "sources.sha256", [line for lines in hashes for line in lines])
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()

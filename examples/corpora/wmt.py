@@ -1,0 +1,88 @@
+"""WMT14's files: where they are published, and how to get at them in their archives or loose."""
+
+import argparse
+import shutil
+import tarfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from corpora.fetching import fetch
+from corpora.pairs import existing
+from tc_fairseq.errors import UserError
+from tc_fairseq.text.output import open_output
+
+URL = "https://www.statmt.org"
+
+# archive: its training files' names, without their language
+_BOTH = {
+    "wmt13/training-parallel-europarl-v7.tgz": "europarl-v7.{0}-en.{1}",
+    "wmt13/training-parallel-commoncrawl.tgz": "commoncrawl.{0}-en.{1}",
+    "wmt14/training-parallel-nc-v9.tgz": "news-commentary-v9.{0}-en.{1}",
+}
+TRAINING = {
+    "de": _BOTH,
+    "fr": {
+        **_BOTH,
+        "wmt13/training-parallel-un.tgz": "undoc.2000.fr-en.{1}",
+        "wmt10/training-giga-fren.tar": "giga-fren.release2.fixed.{1}.gz",
+    },
+}
+DEV, TEST = "wmt14/dev.tgz", "wmt14/test-full.tgz"  # test-filtered.tgz has 2,737 of the 3,003 lines
+DEV_YEARS = {"de": [2013], "fr": [2012, 2013]}
+
+Sides = list[Path]  # English, and the other language
+
+
+def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Sides]:
+    """From the archives in DATA/wmt, unpacked into `scratch` one at a time; or else from DATA/wmt/en-LANGUAGE."""
+    sides, loose = ("en", language), data / f"wmt/en-{language}"
+    held_out = {
+        "valid": [(DEV, [f"newstest{year}.{side}" for side in sides]) for year in DEV_YEARS[language]],
+        "test": [(TEST, [f"newstest2014-{language}en-src.en.sgm", f"newstest2014-{language}en-ref.{language}.sgm"])],
+    }
+    training = [
+        (archive, [name.format(language, side) for side in sides]) for archive, name in TRAINING[language].items()
+    ]
+    if not loose.is_dir() or (data / "wmt" / Path(TEST).name).exists():
+        for archive, names in held_out.get(split, training):
+            yield unpack(data / "wmt" / Path(archive).name, names, scratch)
+    elif split in held_out:
+        yield from ([existing(loose / name) for name in names] for _, names in held_out[split])
+    else:
+        reserved = {names[0].removesuffix(".en") for _, names in held_out["valid"]} | {"newstest2014"}
+        stems = {
+            path.name.removesuffix(".gz").removesuffix(".en") for path in [*loose.glob("*.en"), *loose.glob("*.en.gz")]
+        }
+        yield from ([existing(loose / f"{stem}.{side}") for side in sides] for stem in sorted(stems - reserved))
+
+
+def unpack(archive: Path, names: list[str], folder: Path) -> Sides:
+    """Only these files, and under these names: a path inside the archive never decides where anything is written."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        with tarfile.open(existing(archive)) as members:
+            for member in members:
+                if (
+                    (name := Path(member.name).name) in names
+                    and member.isfile()
+                    and (file := members.extractfile(member))
+                ):
+                    with open_output(folder / name) as target:
+                        shutil.copyfileobj(file, target)
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise UserError(f"{archive} is truncated or damaged ({error}). Get it again.") from None
+    if missing := [name for name in names if not (folder / name).exists()]:
+        raise UserError(f"{archive} lacks {missing[0]}, so it is incomplete or not WMT14's. Get it again.")
+    return [folder / name for name in names]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Download the archives of WMT14.")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("language", choices=TRAINING)
+    parser.add_argument("url", help=f"{URL}, or a mirror")
+    args = parser.parse_args()
+    for path in (DEV, TEST, *TRAINING[args.language]):
+        fetch(f"{args.url}/{path}", args.output / "wmt")

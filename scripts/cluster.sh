@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# The same training on 1, 8 or 32 GPUs. None of this is in a step's stamp, so a run may resume on other hardware.
+
+# find_devices: set NODES, and GPUS on each. Either may be given in the environment, as for a dry run elsewhere.
+find_devices() {
+    NODES=${NODES:-${SLURM_NNODES:-1}}
+    if [[ -z ${GPUS:-} ]]; then
+        GPUS=0
+        if command -v nvidia-smi >/dev/null; then
+            GPUS=$(python3 -c 'import torch; print(torch.cuda.device_count())' 2>/dev/null || echo 0)
+        fi
+    fi
+    [[ $NODES$GPUS =~ ^[0-9]+$ ]] || die "NODES and GPUS must be whole numbers, not '$NODES' and '$GPUS'."
+    ((NODES == 1)) || [[ $DRY_RUN || ${SLURM_JOB_ID:-} ]] || die "several nodes need Slurm: see docs/clusters.md."
+}
+
+# on_each_node: set EACH_NODE to the words that start a command once on every node.
+on_each_node() {
+    EACH_NODE=()
+    if [[ $GPUS ]] && { [[ ${SLURM_JOB_ID:-} ]] || ((NODES > 1)); }; then
+        EACH_NODE=(srun --nodes "$NODES" --ntasks "$NODES" --ntasks-per-node 1 --kill-on-bad-exit)
+    fi
+}
+
+# scale_out OPTIONS...: for a training with these options, set LAUNCH to go before it and SCALING to go after it.
+# The profile's --max-tokens is for each of BATCH_DEVICES devices.
+scale_out() {
+    on_each_node
+    LAUNCH=("${EACH_NODE[@]}") SCALING=()
+    [[ $GPUS ]] || return 0
+    local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000)) tokens frequency host
+    if ((${#LAUNCH[@]} && world > 1)); then
+        SCALING=(--distributed-world-size "$world")
+        if [[ ${LAUNCHER:-} == torchrun ]]; then
+            host=${SLURMD_NODENAME:-FIRST_NODE}
+            LAUNCH+=(torchrun --nnodes "$NODES" --nproc-per-node "$GPUS" --rdzv-backend c10d)
+            LAUNCH+=(--rdzv-endpoint "$host:$port" --rdzv-id "${SLURM_JOB_ID:-0}" --no-python)
+        else
+            SCALING+=(--distributed-port "$port")
+        fi
+    fi
+    if [[ ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
+        frequency=$(((BATCH_DEVICES + world - 1) / world))
+        tokens=$((BASH_REMATCH[1] * BATCH_DEVICES / (world * frequency)))
+        ((world == BATCH_DEVICES)) || SCALING+=(--update-freq "$frequency" --max-tokens "$tokens")
+    fi
+}
+
+# preflight GIGABYTES FOLDERS...: FOLDERS must be in --data, if that is given.
+preflight() {
+    local folders=("${@:2}")
+    run python3 "$ROOT/scripts/preflight.py" --gigabytes "$1" --needs-gpu "${NEEDS_GPU:-0}" --nodes "$NODES" \
+        --gpus "$GPUS" --options="$OPTIONS" ${DATA:+--data "${folders[@]/#/$DATA/}"}
+}

@@ -1,0 +1,12 @@
+# shellcheck shell=bash disable=SC2034
+# The WMT14 and IWSLT15 recipes, beside the values of ../gpu.sh.
+
+WMT_URL=https://www.statmt.org
+NEWS_CRAWL_YEARS=()
+EN_DE_GIGABYTES=40 EN_FR_GIGABYTES=150 IWSLT_GIGABYTES=20
+
+BIG_SIZE=""
+BIG=(--lr 7e-4)
+IWSLT_SUBWORDS=8000
+IWSLT=(--dropout 0.3)
+ADAPTATION=(--max-update 300 --total-num-update 300 --warmup-updates 30 --max-tokens 4096)

@@ -1,0 +1,1 @@
+"""From a recipe's work folder to its tables."""

@@ -1,0 +1,51 @@
+"""Apply a function to a stream of lines on every core: in order, and in bounded memory."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from threading import Thread
+
+BLOCK_LINES = 2000
+
+_function: Callable[[str], str]  # in a worker
+
+
+def blocks_of(lines: Iterable[str], size: int) -> Iterator[list[str]]:
+    lines = iter(lines)
+    return iter(lambda: list(islice(lines, size)), [])
+
+
+def in_processes(function: Callable[[str], str], lines: Iterable[str], workers: int | None = None) -> Iterator[str]:
+    """The first block is done here, so a short text starts no process, and the workers inherit what it has loaded."""
+    lines, workers = iter(lines), workers or len(os.sched_getaffinity(0))
+    yield from map(function, islice(lines, None if workers == 1 else BLOCK_LINES))
+    pending: deque[Future[list[str]]] = deque()
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,)) as pool:
+        for block in blocks_of(lines, BLOCK_LINES):
+            pending.append(pool.submit(_apply, block))
+            if len(pending) > 2 * workers:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def _start(function: Callable[[str], str]) -> None:
+    global _function
+    _function = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed parent would wait for ever, and keep a recipe's lock."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _apply(block: list[str]) -> list[str]:
+    return list(map(_function, block))
