@@ -7,12 +7,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from results import COST_COLUMNS, cost
-from tables import Row, table
+from results import COST_COLUMNS
 
 from tc_fairseq.metrics.accuracy import hans_per_pair, mnli_per_pair, race_per_question
 from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
 from tc_fairseq.metrics.squad import abstaining, squad_per_question
+from tc_fairseq.reports.tables import Row, table
+from tc_fairseq.reports.work import cost
 from tc_fairseq.text.lines import write_lines
 from tc_fairseq.text.nli import read_nli
 from tc_fairseq.text.predictions import read_predictions

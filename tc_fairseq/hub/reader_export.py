@@ -7,10 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import PREFIX, WEIGHTS_FILE
+from tc_fairseq.hub.checkpoint import PREFIX, WEIGHTS_FILE, save_checkpoint
 from tc_fairseq.hub.compressions import located
 from tc_fairseq.hub.folder import COMPRESSOR_FOLDER, SETTINGS_FILE
 from tc_fairseq.hub.reader import Reader
@@ -64,7 +62,9 @@ def _write(
     with replacing_folder(folder, _is_export) as draft:
         state = reader_state(blueprint, compressor=inside, abstains=abstains)
         model = network.state_dict(prefix=PREFIX)
-        torch.save({"args": Namespace(arch=ARCHITECTURE), "model": model, "task_state": state}, draft / WEIGHTS_FILE)
+        save_checkpoint(
+            {"args": Namespace(arch=ARCHITECTURE), "model": model, "task_state": state}, draft / WEIGHTS_FILE
+        )
         if source and inside == COMPRESSOR_FOLDER:
             shutil.copytree(source, draft / COMPRESSOR_FOLDER)
         settings = ReaderSettings(

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Readers on two cores: one pass over a subset.
+# Readers on two cores: about one pass over a subset.
 
 ALBERT=albert/albert-base-v2
 BERT=google-bert/bert-base-uncased

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Readers on one GPU: base models, and one pass over the data.
+# Readers on one GPU: base models, and at most one pass over the data.
 
 ALBERT=albert/albert-base-v2
 BERT=google-bert/bert-base-uncased
