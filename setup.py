@@ -17,6 +17,7 @@ setup(
         'fairseq==0.12.2; python_version < "3.11"',
         "huggingface-hub",
         "jinja2",
+        "joblib",
         "matplotlib",
         "numpy",
         "pooch",

@@ -51,10 +51,11 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         weight = linear.weight.detach()
-        scales = weight.abs().amax(1).clamp(min=1e-8).double() / 127
+        scales = weight.abs().amax(1).clamp(min=1e-8) / 127
+        steps, zeros = (weight / scales[:, None]).round_().to(torch.int8), torch.zeros_like(scales).long()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            quantised = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
+            quantised = torch._make_per_channel_quantized_tensor(steps, scales.double(), zeros, 0)
         self.packed = torch.ops.quantized.linear_prepack(quantised, linear.bias)
         self.reduce_range = not torch.cpu._is_vnni_supported()  # older instructions overflow on the full 8 bits
 

@@ -6,7 +6,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from threading import Thread
 
 BLOCK_LINES = 2000
@@ -21,11 +21,16 @@ def blocks_of(lines: Iterable[str], size: int) -> Iterator[list[str]]:
 
 def in_processes(function: Callable[[str], str], lines: Iterable[str], workers: int | None = None) -> Iterator[str]:
     """The first block is done here, so a short text starts no process, and the workers inherit what it has loaded."""
-    lines, workers = iter(lines), workers or len(os.sched_getaffinity(0))
-    yield from map(function, islice(lines, None if workers == 1 else BLOCK_LINES))
+    blocks = blocks_of(lines, BLOCK_LINES)
+    yield from map(function, next(blocks, ()))
+    if not (second := next(blocks, None)):
+        return
+    from joblib import cpu_count  # slow to import, but knows a container's and a scheduler's limits
+
+    workers = workers or cpu_count()
     pending: deque[Future[list[str]]] = deque()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,)) as pool:
-        for block in blocks_of(lines, BLOCK_LINES):
+        for block in chain([second], blocks):
             pending.append(pool.submit(_apply, block))
             if len(pending) > 2 * workers:
                 yield from pending.popleft().result()

@@ -3,7 +3,6 @@
 The file is cut into shards. Whoever holds a shard's lock does it, and a lock goes with its process.
 """
 
-import fcntl
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -62,6 +61,8 @@ def _claim(folder: Path, settings: str) -> None:
 
 @contextmanager
 def _locked(path: Path, *, wait: bool) -> Iterator[None]:
+    import fcntl  # which the rest of the command does without
+
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
