@@ -73,7 +73,9 @@ def compress(
         if is_baseline:
             return (BASELINES[model](line, share) for line in lines)
         results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
-        return reported(results, verb, lambda: f"{loaded.description}; {loaded.tally}", total=total)
+        return reported(
+            results, verb, lambda: f"{loaded.description}; {loaded.tally}", total=total, ready=lambda: loaded.lines_done
+        )
 
     if not shards:
         write_lines(output, compressed(lines, "compressed", total), at_once=batch_size == 1)
@@ -107,7 +109,11 @@ def translate(
 
     loaded = Model(model, precision=precision, device=device)
     results = loaded.translate_stream(lines, compressions=given, beam=beam, batch_size=batch_size)
-    write_lines(output, reported(results, "translated", loaded.description, total=total), at_once=batch_size == 1)
+    write_lines(
+        output,
+        reported(results, "translated", loaded.description, total=total, ready=lambda: loaded.lines_done),
+        at_once=batch_size == 1,
+    )
 
 
 def import_bart(

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
+from threading import Event, Thread
 from typing import TypeVar
 
 from tc_fairseq.text.lines import read_lines
@@ -15,20 +16,35 @@ SECONDS_BETWEEN_REPORTS = 10
 
 
 def reported(
-    items: Iterable[T], verb: str, settings: str | Callable[[], str], *, total: int | None = None, unit: str = "lines"
+    items: Iterable[T],
+    verb: str,
+    settings: str | Callable[[], str],
+    *,
+    total: int | None = None,
+    unit: str = "lines",
+    ready: Callable[[], int] = int,  # how many are done, where they wait to come in order
 ) -> Iterator[T]:
     """Pass `items` on. The last report names the settings."""
     live = sys.stderr.isatty() and not sys.stdout.isatty()
-    every, clear, end = (0.5, "\r\x1b[K", "") if live else (SECONDS_BETWEEN_REPORTS, "", "\n")
-    start = last = time.monotonic()
-    count = 0
-    for count, item in enumerate(items, 1):
-        yield item
-        if (now := time.monotonic()) - last > every:
-            rate, last = count / (now - start), now
-            done = f"{count:,} {unit} so far" if total is None else f"{count:,} of {total:,} {unit}"
-            left = "" if total is None else f", {timedelta(seconds=round((total - count) / rate))} left"
-            print(f"{clear}{verb} {done}, {rate:,.1f} a second{left}", end=end, file=sys.stderr, flush=True)
+    every, clear, end = (1, "\r\x1b[K", "") if live else (SECONDS_BETWEEN_REPORTS, "", "\n")
+    start, count, before, finished = time.monotonic(), 0, ready(), Event()
+
+    def report() -> None:
+        shown = 0
+        while not finished.wait(every):
+            if (done := max(count, ready() - before)) > shown:
+                shown, rate = done, done / (time.monotonic() - start)
+                share = f"{done:,} {unit} so far" if total is None else f"{done:,} of {total:,} {unit}"
+                left = "" if total is None else f", {timedelta(seconds=round((total - done) / rate))} left"
+                print(f"{clear}{verb} {share}, {rate:,.1f} a second{left}", end=end, file=sys.stderr, flush=True)
+
+    Thread(target=report, daemon=True).start()
+    try:
+        for item in items:
+            count += 1
+            yield item
+    finally:
+        finished.set()
     settings = settings if isinstance(settings, str) else settings()
     print(f"{clear}{verb} {count:,} {unit} in {time.monotonic() - start:.1f} s ({settings})", file=sys.stderr)
 

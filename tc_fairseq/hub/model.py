@@ -58,6 +58,7 @@ class Model:
             margin=margin_for(self.precision),
             **{"max_length_a": 2.0, "max_length_b": 50, **self.settings.search},
         )
+        self.lines_done = 0  # for reports of progress
         self.tally = Tally()  # of all that it has compressed
         self.compressor = None
         if (self.folder / COMPRESSOR_FOLDER).exists():
@@ -206,6 +207,8 @@ class Model:
         def on_a_replica(batch: list[_Line]) -> list[str]:
             with self.replicas.borrowed() as (network, device):
                 written = work(network, padded([line.tokens for line in batch]).to(device), batch)
+            done = sum(line.ends_line for line in batch)
+            self.lines_done += done
             return (
                 [moses.detokenise(text, self.settings.moses[1]) for text in written] if self.settings.moses else written
             )

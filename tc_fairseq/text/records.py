@@ -51,6 +51,8 @@ def read_table(path: str | Path, columns: Sequence[str], *, quoting: bool) -> It
     lines, skipped = _lines(path), 0
     while (header := next(lines, None)) is not None and not header.strip(f"{_SEPARATORS} \r\n"):
         skipped += 1
+    if "\r" in (header or "").rstrip("\r\n"):
+        raise UserError(f"the lines of {path} end with CR alone. Save it with LF or CRLF.")
     separator = max(_SEPARATORS, key=(header or "").count)
     csv.field_size_limit(MAX_RECORD_BYTES)
     style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE

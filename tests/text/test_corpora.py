@@ -76,6 +76,7 @@ def test_googles_records(prepare):
         ("cnndm", {"a.csv": "id,text\n1,a\n"}, "no column article, highlights"),
         ("cnndm", {"a.csv": TABLE + "8,One, two.,Three\n"}, "line 4: 4 fields, but the header has 3"),
         ("cnndm", {"a.csv": TABLE + '8,"Open,Three\n'}, "line 4: unexpected end"),
+        ("cnndm", {"a.csv": TABLE.replace("\n", "\r")}, "end with CR alone"),
         ("cnndm", {"a.tgz": gzip.compress(b"x" * 9000)[:20]}, "truncated"),
         ("cnndm", {"a.csv": "article,highlights\n"}, "held no cnndm example"),
         ("gigaword", {"a": "one\ntwo\n", "b": "one\n"}, "b ends after 1 lines, but .*a goes on"),
