@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The same training on 1, 8 or 32 GPUs. None of this is in a step's stamp, so a run may resume on other hardware.
+# The same training on 1, 8 or 32 GPUs. None of this is in a step's stamp, so the next step may run on other hardware.
 
 # find_devices: set NODES, and GPUS on each. Either may be given in the environment, as for a dry run elsewhere.
 find_devices() {
@@ -18,32 +18,50 @@ find_devices() {
 on_each_node() {
     EACH_NODE=()
     if [[ $GPUS ]] && { [[ ${SLURM_JOB_ID:-} ]] || ((NODES > 1)); }; then
-        EACH_NODE=(srun --nodes "$NODES" --ntasks "$NODES" --ntasks-per-node 1 --kill-on-bad-exit)
+        EACH_NODE=(srun --nodes "$NODES" --ntasks "$NODES" --ntasks-per-node 1 --overlap --kill-on-bad-exit)
     fi
 }
 
 # scale_out OPTIONS...: for a training with these options, set LAUNCH to go before it and SCALING to go after it.
-# The profile's --max-tokens is for each of BATCH_DEVICES devices.
 scale_out() {
     on_each_node
     LAUNCH=("${EACH_NODE[@]}") SCALING=()
     [[ $GPUS ]] || return 0
-    local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000)) tokens frequency host
+    local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000))
+    if [[ ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
+        share_batch "${BASH_REMATCH[1]}" $world
+    fi
     if ((${#LAUNCH[@]} && world > 1)); then
-        SCALING=(--distributed-world-size "$world")
+        SCALING+=(--distributed-world-size "$world")
         if [[ ${LAUNCHER:-} == torchrun ]]; then
-            host=${SLURMD_NODENAME:-FIRST_NODE}
             LAUNCH+=(torchrun --nnodes "$NODES" --nproc-per-node "$GPUS" --rdzv-backend c10d)
-            LAUNCH+=(--rdzv-endpoint "$host:$port" --rdzv-id "${SLURM_JOB_ID:-0}" --no-python)
+            LAUNCH+=(--rdzv-endpoint "${SLURMD_NODENAME:-FIRST_NODE}:$port" --rdzv-id "${SLURM_JOB_ID:-0}" --no-python)
         else
             SCALING+=(--distributed-port "$port")
         fi
     fi
-    if [[ ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
-        frequency=$(((BATCH_DEVICES + world - 1) / world))
-        tokens=$((BASH_REMATCH[1] * BATCH_DEVICES / (world * frequency)))
-        ((world == BATCH_DEVICES)) || SCALING+=(--update-freq "$frequency" --max-tokens "$tokens")
+}
+
+# share_batch TOKENS WORLD: the profile's TOKENS are for each of BATCH_DEVICES devices, but there are WORLD.
+share_batch() {
+    local batch=$(($1 * BATCH_DEVICES)) world=$2 frequency
+    # fairseq skips an example that exceeds --max-tokens, so no device may get less than the longest.
+    local most=$((batch / 1024 > BATCH_DEVICES ? batch / 1024 : BATCH_DEVICES))
+    if ((world > most)); then
+        ((!${#LAUNCH[@]})) || die "a batch of $batch tokens is too small for $world GPUs. Ask for $most at most."
+        world=$most SCALING=(--distributed-world-size "$most")
     fi
+    frequency=$(((BATCH_DEVICES + world - 1) / world))
+    ((world == BATCH_DEVICES)) || SCALING+=(--update-freq "$frequency" --max-tokens $((batch / (world * frequency))))
+}
+
+# same_devices CHECKPOINTS: fairseq's place in an epoch counts one rank's batches, and is wrong on another number.
+same_devices() {
+    local record=stamps/$1/devices now=$((NODES * GPUS))
+    if [[ -f $1/checkpoint_last.pt && -f $record && $(<"$record") != "$now" ]]; then
+        die "$1 was begun on $(<"$record") GPUs, and cannot go on with $now. Finish it on as many, or remove it."
+    fi
+    echo $now >"$record"
 }
 
 # preflight GIGABYTES FOLDERS...: FOLDERS must be in --data, if that is given.

@@ -6,7 +6,7 @@ Beside them goes text without pairs: plain/ to denoise, short/ and long/ for asi
 import argparse
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from tc_fairseq.text.corpora import Example, read_cnndm, read_gigaword
 from tc_fairseq.text.lines import read_lines, write_lines
 from tc_fairseq.text.sentences import split_sentences
 
-Splits = dict[str, Sequence[Example]]
+Splits = Mapping[str, Iterable[Example]]  # the large corpora come as streams
 
 GIGAWORD = {
     "train": ("train.article.txt", "train.title.txt"),
@@ -32,7 +32,7 @@ PARAGRAPH_WORDS = 150  # with its noise, this still fits BART
 
 def gigaword(data: Path) -> Splits:
     return {
-        split: list(read_gigaword([existing(data / "gigaword" / name) for name in names]))
+        split: read_gigaword([existing(data / "gigaword" / name) for name in names])
         for split, names in GIGAWORD.items()
     }
 
@@ -41,10 +41,10 @@ def cnndm(data: Path) -> Splits:
     folder = data / "cnndm"
     stories = sorted([*folder.glob("*stories"), *folder.glob("*/stories"), *folder.glob("*stories.tgz")])
     if any(folder.glob("train.csv*")):
-        return {split: list(read_cnndm(existing(folder / f"{name}.csv"))) for split, (name, _) in CNNDM.items()}
+        return {split: read_cnndm(existing(folder / f"{name}.csv")) for split, (name, _) in CNNDM.items()}
     if (folder / "url_lists").is_dir():
         lists = {split: existing(folder / f"url_lists/all_{name}.txt") for split, (_, name) in CNNDM.items()}
-        return {split: [pair for path in stories for pair in read_cnndm(path, urls)] for split, urls in lists.items()}
+        return {split: chain(*[read_cnndm(path, urls) for path in stories]) for split, urls in lists.items()}
     # A story may also be in a table, so articles are told apart by their highlights.
     sample = {pair[1]: pair for path in [*stories, *sorted(folder.glob("*.csv*"))] for pair in read_cnndm(path)}
     if not sample:
@@ -54,7 +54,7 @@ def cnndm(data: Path) -> Splits:
     return {"test": pairs[:test], "valid": pairs[test : test + valid], "train": pairs[test + valid :]}
 
 
-CORPORA: dict[str, Callable[[Path], Mapping[str, Sequence[Example]]]] = {
+CORPORA: dict[str, Callable[[Path], Splits]] = {
     "google_compression": google.read_splits,
     "gigaword": gigaword,
     "cnndm": cnndm,
@@ -73,28 +73,31 @@ def paragraphs(articles: Iterable[str]) -> Iterator[str]:
 
 
 def prepare(output: Path, corpus: str, data: Path, crawl: Path, unlabelled: int) -> None:
-    splits: Splits = dict(CORPORA[corpus](data))
-    splits["train"] = [pair for pair in splits["train"] if all(pair)]
-    for split in ("train", "valid", "test"):
-        write_pairs(output / split, splits[split], "src", "tgt")
+    splits = CORPORA[corpus](data)
+    write_pairs(output / "test", splits["test"], "src", "tgt")
 
     def news_crawl() -> Iterator[str]:
-        return chain.from_iterable(map(read_lines, sorted(crawl.glob("[!.]*"))))
+        return chain.from_iterable(map(read_lines, sorted(crawl.glob("news*"))))
 
     for split in ("train", "valid"):
-        sources, summaries = zip(*splits[split], strict=True)
-        plain: Iterable[str] = sources
+        count = write_pairs(
+            output / split, filter(all, splits[split]) if split == "train" else splits[split], "src", "tgt"
+        )
+        sources, summaries = output / f"{split}.src", output / f"{split}.tgt"
+        texts: dict[str, Iterable[str]] = {
+            "plain": chain(read_lines(sources), news_crawl() if split == "train" else ())
+        }
         if corpus == "cnndm":
-            plain = paragraphs(sources)
-        elif split == "train":
-            plain = chain(sources, news_crawl())
-        # Headlines are a genre of their own. They come from one half of the set and articles from the other: no pair.
-        half = (len(sources) + 1) // 2
-        shortest = sorted(sources, key=lambda line: (", " in line, len(line)))[
-            : max(1, int(len(sources) * SHORT_SHARE))
-        ]
-        short, long = (summaries[:half], sources[-half:]) if corpus == "gigaword" else (shortest, sources)
-        for name, lines in (("plain", plain), ("short", short), ("long", long)):
+            texts["plain"] = paragraphs(read_lines(sources))
+        elif corpus == "gigaword":  # headlines from one half of the set, and articles from the other: no pair
+            texts["short"], texts["long"] = (
+                islice(read_lines(summaries), count // 2),
+                islice(read_lines(sources), count // 2, None),
+            )
+        else:
+            shortest = sorted(read_lines(sources), key=lambda line: (", " in line, len(line)))
+            texts["short"], texts["long"] = shortest[: max(1, int(count * SHORT_SHARE))], read_lines(sources)
+        for name, lines in texts.items():
             (output / name).mkdir(exist_ok=True)
             write_lines(output / name / f"{split}.src", lines)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+import zlib
 from pathlib import Path
 
 import pooch
@@ -16,7 +17,7 @@ def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
             with gzip.open(path) as stream:
                 while stream.read(1 << 20):
                     pass
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         path.unlink(missing_ok=True)
         sys.exit(f"error: could not download {url}: {error}. Try again, or give the files with --data.")
     return path

@@ -1,10 +1,10 @@
 """Parallel text as the recipes read and write it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.text.corpora import read_parallel, write_parallel
 
 Pairs = list[tuple[str, str]]
 
@@ -17,17 +17,10 @@ def existing(path: Path) -> Path:
 
 
 def read_pairs(prefix: Path, source: str = "src", target: str = "tgt") -> Pairs:
-    sources, targets = (list(read_lines(existing(Path(f"{prefix}.{side}")))) for side in (source, target))
-    if len(sources) != len(targets):
-        raise UserError(
-            f"{prefix}.{source} has {len(sources):,} lines but {prefix}.{target} has {len(targets):,}. "
-            "Fetch both again."
-        )
-    return list(zip(sources, targets, strict=True))
+    return [(a, b) for a, b in read_parallel([existing(Path(f"{prefix}.{side}")) for side in (source, target)])]
 
 
-def write_pairs(prefix: Path, pairs: Sequence[Sequence[str]], *suffixes: str) -> None:
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    for side, suffix in enumerate(suffixes):
-        write_lines(Path(f"{prefix}.{suffix}"), [pair[side] for pair in pairs])
-    print(f"{prefix}: {len(pairs):,} lines")
+def write_pairs(prefix: Path, pairs: Iterable[Sequence[str]], *suffixes: str) -> int:
+    count = write_parallel(prefix, suffixes, pairs)
+    print(f"{prefix}: {count:,} lines")
+    return count

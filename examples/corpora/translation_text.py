@@ -5,15 +5,14 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
 from corpora import wmt
+from corpora.pairs import write_pairs
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.corpora import read_parallel
 from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.output import open_output
 from tc_fairseq.text.shards import digest
 
 MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
@@ -23,7 +22,7 @@ IWSLT_YEARS = {"valid": [2010], "test": [2011, 2012, 2013]}
 def read(path: Path) -> Iterator[str]:
     """WMT's SGML is no XML: it leaves its ampersands bare. Both put one segment on a line."""
     for line in read_lines(path):
-        if not path.name.endswith((".sgm", ".xml")):
+        if not path.name.removesuffix(".gz").endswith((".sgm", ".xml")):
             if not (path.name.startswith("train.tags") and line.startswith("<")):  # IWSLT's notes on a talk
                 yield line
         elif segment := re.fullmatch(r"<seg [^>]*> ?(.*?) ?</seg>", line):
@@ -48,20 +47,14 @@ def iwslt(data: Path, split: str) -> Iterator[wmt.Sides]:
 
 def write_split(prefix: Path, language: str, sources: Iterable[wmt.Sides]) -> list[str]:
     """Return a line of sha256sum for each source. Only training pairs are ever dropped."""
-    hashes, kept, seen = [], 0, 0
-    with ExitStack() as stack:
-        streams = [stack.enter_context(open_output(f"{prefix}.{side}")) for side in ("en", language)]
+    hashes: list[str] = []
+
+    def pairs() -> Iterator[tuple[str, ...]]:
         for sides in sources:
-            hashes += [f"{digest(path)} {path.name}" for path in sides]
-            for pair in read_parallel(sides, read):
-                seen += 1
-                if prefix.name != "train" or trainable(pair):
-                    kept += 1
-                    for stream, line in zip(streams, pair, strict=True):
-                        stream.write(f"{line}\n".encode())
-        if not kept:
-            raise UserError(f"there is no text for {prefix}. The recipe's README gives the layout of --data.")
-    print(f"{prefix}: {kept:,} of {seen:,} pairs")
+            hashes.extend(f"{digest(path)} {path.name}" for path in sides)
+            yield from read_parallel(sides, read)
+
+    write_pairs(prefix, filter(trainable, pairs()) if prefix.name == "train" else pairs(), "en", language)
     return hashes
 
 
@@ -77,7 +70,6 @@ def main() -> None:
     splits = {split: wmt.files(args.data, args.language, split, scratch) for split in ("test", "valid", "train")}
     if args.corpus == "iwslt15":
         splits = {"news": splits["test"], **{split: iwslt(args.data, split) for split in splits}}
-    args.output.mkdir(parents=True, exist_ok=True)
     try:
         hashes = [write_split(args.output / split, args.language, sources) for split, sources in splits.items()]
     except UserError as error:

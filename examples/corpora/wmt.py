@@ -50,11 +50,15 @@ def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Side
     elif split in held_out:
         yield from ([existing(loose / name) for name in names] for _, names in held_out[split])
     else:
-        reserved = {names[0].removesuffix(".en") for _, names in held_out["valid"]} | {"newstest2014"}
+        reserved = tuple(f"newstest{year}" for year in [*DEV_YEARS[language], 2014])  # in whatever form
         stems = {
             path.name.removesuffix(".gz").removesuffix(".en") for path in [*loose.glob("*.en"), *loose.glob("*.en.gz")]
         }
-        yield from ([existing(loose / f"{stem}.{side}") for side in sides] for stem in sorted(stems - reserved))
+        yield from (
+            [existing(loose / f"{stem}.{side}") for side in sides]
+            for stem in sorted(stems)
+            if not stem.startswith(reserved)
+        )
 
 
 def unpack(archive: Path, names: list[str], folder: Path) -> Sides:

@@ -14,6 +14,7 @@ TRANSLATOR_SUBWORDS=$IWSLT_SUBWORDS
 TRANSLATION+=("${IWSLT[@]}")
 
 preflight "$IWSLT_GIGABYTES" iwslt wmt
+compressor_inputs
 translation_data iwslt15
 
 # Section 10.1: the compressor goes on to denoise the talks' English side.

@@ -17,6 +17,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 
 preflight "$EN_DE_GIGABYTES" wmt
+compressor_inputs
 translation_data wmt14
 systems
 paper_report

@@ -12,6 +12,7 @@ start_recipe "$@"
 BIG+=(--dropout 0.1)  # as Vaswani et al. have it for this corpus
 
 preflight "$EN_FR_GIGABYTES" wmt
+compressor_inputs
 translation_data wmt14
 systems
 paper_report

@@ -3,7 +3,9 @@
 
 # take_compressor MODEL SOURCE: SOURCE is a model folder of ours, or a BART.
 take_compressor() {
-    if [[ -f $2/model.pt && -f $2/config.json ]]; then
+    if [[ ! $DRY_RUN && -e $1 && $(realpath "$2")/ == "$(realpath "$1")"/* ]]; then
+        [[ $2 -ef $1 ]] || die "--compressor $2 lies inside $PWD/$1, which would be replaced. Move it."
+    elif [[ -f $2/model.pt && -f $2/config.json ]]; then
         run rm -rf "$1"
         run cp -R "$2" "$1"
     else

@@ -6,6 +6,7 @@ train() {
     # Only updates decide when to validate and save: an epoch of a small corpus is over in seconds.
     local never=1000000
     scale_out "${@:5}"
+    [[ $DRY_RUN ]] || same_devices "$1"
     run "${LAUNCH[@]}" fairseq-train "$2" --user-dir "$PLUGIN" --arch "$3" --seed "$4" --save-dir "$1" \
         --criterion joint_compression_translation --label-smoothing 0.1 \
         --optimizer fused_adamw --adam-betas '(0.9,0.98)' --lr-scheduler inverse_sqrt \

@@ -59,6 +59,8 @@ news_text() {
     if [[ ! $DATA && ${NEWS_CRAWL_YEARS[*]} ]]; then
         step downloads/news_crawl python_script examples/corpora/news_crawl.py "${NEWS_CRAWL_YEARS[@]}"
         crawl=(--news-crawl downloads/news_crawl)
+    elif [[ ! $DATA || ! -d $DATA/news_crawl ]]; then
+        step notes/crawl note "The compressors denoised the sources of their pairs, in place of the paper's News Crawl."
     fi
     compression_text $corpus "${crawl[@]}"
 }
@@ -70,7 +72,7 @@ news_compressor() {
         step models/compressor take_compressor "$COMPRESSOR"
     else
         news_text
-        local SYSTEMS=("$1")
+        local SYSTEMS=("$1") COMPRESSOR=""  # these start from BART, whatever was given
         paper_compressors
     fi
 }
@@ -137,7 +139,7 @@ system() {
             fi
             ;;
         itc) arch=itc_transformer && itc_start "$variant" ;;
-        etc_joint) arch=etc_joint_transformer options+=(--compressor "$maker") && news_compressor compressor ;;
+        etc_joint) arch=etc_joint_transformer options+=(--compressor "$maker" --source-moses en) && news_compressor compressor ;;
         *)
             arch=transformer_$family compressions=compressions.$variant
             case $variant in
@@ -164,6 +166,19 @@ system() {
             step "$folder/$name" translate "models/$name" "text/translation/$test.en" \
                 ${compressions:+--compressions "$compressions/$test"}
         done
+    done
+}
+
+# compressor_inputs: get what the compressors start from now, so that nothing is found missing after days of training.
+compressor_inputs() {
+    local name
+    for name in "${SYSTEMS[@]}"; do
+        case $name in
+            plain* | *_all | *_f8w | *_random) ;;
+            itc*) news_text ;;
+            *supervised) news_text && COMPRESSOR="" take_subwords bart ;;
+            *) if [[ $COMPRESSOR ]]; then news_compressor compressor; else news_text && take_subwords bart; fi ;;
+        esac
     done
 }
 

@@ -109,6 +109,7 @@ class Blueprint:
                 host_dim=config.encoder_embed_dim,
                 host_vocabulary=self.source,
                 subwords=self.compressor_subwords,
+                moses_language=config.source_moses,
             )
         return None
 

@@ -63,6 +63,9 @@ class ModelConfig:
     joint_training: str = option(
         "self_attention", "ETC Joint: what trains in the compressor: self_attention, all, none"
     )
+    source_moses: str = option(
+        "", "ETC Joint: the language, if the source has Moses' tokens and the compressor has not"
+    )
     nat_layers: int = option(6, "ITC: number of NAT decoder layers")
     nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
     nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")

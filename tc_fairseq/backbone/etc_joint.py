@@ -10,6 +10,7 @@ from tc_fairseq.backbone.generation import compress
 from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.search.options import SearchOptions
+from tc_fairseq.text import moses
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.vocabulary import EOS, PAD, Vocabulary
@@ -19,12 +20,19 @@ GREEDY = SearchOptions(beam=1, alpha=0.0, beta=0.0)
 
 class EtcJoint(Manner):
     def __init__(
-        self, compressor: Seq2Seq, *, trains: str, host_dim: int, host_vocabulary: Vocabulary, subwords: Subwords | None
+        self,
+        compressor: Seq2Seq,
+        *,
+        trains: str,
+        host_dim: int,
+        host_vocabulary: Vocabulary,
+        subwords: Subwords | None,
+        moses_language: str = "",
     ) -> None:
         """`subwords` are the compressor's, if its vocabulary is not the host's."""
         super().__init__()
         self.compressor = compressor.eval().requires_grad_(False)
-        self.host_vocabulary, self.subwords = host_vocabulary, subwords
+        self.host_vocabulary, self.subwords, self.moses_language = host_vocabulary, subwords, moses_language
         self.same_vocabulary = host_vocabulary.symbols == compressor.target_vocabulary.symbols
         decoder = compressor.decoder
         dim = decoder.stack.config.dim
@@ -64,7 +72,10 @@ class EtcJoint(Manner):
         rows = unpadded(tokens)
         if not self.same_vocabulary:
             segment = self.subwords.encode if self.subwords else str.split
-            rows = [self.compressor.target_vocabulary.encode(segment(self.host_vocabulary.decode(row))) for row in rows]
+            texts = list(map(self.host_vocabulary.decode, rows))
+            if self.moses_language:
+                texts = [moses.detokenise(text, self.moses_language) for text in texts]
+            rows = [self.compressor.target_vocabulary.encode(segment(text)) for text in texts]
         # The host still reads all of a source that is too long for the compressor: only its backbone is shorter.
         longest = self.compressor.encoder.base.longest_input
         return padded([row[:longest] for row in rows]).to(tokens.device)

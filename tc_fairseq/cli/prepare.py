@@ -1,7 +1,6 @@
 """tc-fairseq prepare: from a corpus as it is distributed to one text a line."""
 
 import sys
-from contextlib import ExitStack
 from enum import Enum
 from itertools import chain
 from pathlib import Path
@@ -11,7 +10,6 @@ import typer
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text import corpora
-from tc_fairseq.text.output import open_output
 
 
 class Corpus(str, Enum):
@@ -48,14 +46,5 @@ def prepare(
         read = corpora.read_google if corpus is Corpus.GOOGLE else lambda path: corpora.read_cnndm(path, urls)
         examples = chain.from_iterable(map(read, files))
 
-    output.parent.mkdir(parents=True, exist_ok=True)
-    count = 0
-    with ExitStack() as stack:
-        streams = [stack.enter_context(open_output(f"{output}.{suffix}")) for suffix in suffixes]
-        for example in examples:
-            count += 1
-            for stream, line in zip(streams, example, strict=True):
-                stream.write(f"{line}\n".encode())
-        if not count:
-            raise UserError(f"{', '.join(map(str, files))} held no {corpus.value} example. Check the paths.")
+    count = corpora.write_parallel(output, suffixes, examples)
     print(f"wrote {count:,} lines to {output}.{{{','.join(suffixes)}}}", file=sys.stderr)

@@ -72,18 +72,13 @@ class View:
 
 def inspect(model: Model, line: str, compression: str | None = None) -> View:
     """`compression` takes the place of the model's own compressor."""
-    source = Text.of(model.blueprint.source, model.segment(line))
-    if len(source.tokens) > (most := min(MOST_SUBWORDS, model.blueprint.config.max_source_positions - 1)):
-        raise UserError(f"a line to inspect may have {most} subwords, but one has {len(source.tokens):,}. Shorten it.")
+    source = _read(model, line)
     view, given = View(source.words), model.compressions_for([line], None if compression is None else [compression])
     if not source.tokens:
         return view
     with model.replicas.borrowed() as (network, device):
         tokens = padded([source.tokens]).to(device)
-        if given is None:
-            backbone = _own_backbone(network, model, source, tokens, view)
-        else:
-            backbone = Text.of(model.blueprint.source, model.segment(*given))
+        backbone = _own_backbone(network, model, source, tokens, view) if given is None else _read(model, *given)
         if isinstance(network, Seq2Seq):
             output = _decode(network, model, source, tokens, backbone, view)
         else:
@@ -94,6 +89,13 @@ def inspect(model: Model, line: str, compression: str | None = None) -> View:
     if view.kept is None and (short := output if model.settings.task == COMPRESSION else backbone) is not None:
         view.kept = kept_words(_spellings(source), _spellings(short))
     return view
+
+
+def _read(model: Model, line: str) -> Text:
+    text = Text.of(model.blueprint.source, model.segment(line))
+    if len(text.tokens) > (most := min(MOST_SUBWORDS, model.blueprint.config.max_source_positions - 1)):
+        raise UserError(f"a line to inspect may have {most} subwords, but one has {len(text.tokens):,}. Shorten it.")
+    return text
 
 
 def _own_backbone(network: Network, model: Model, source: Text, tokens: Tensor, view: View) -> Text | None:

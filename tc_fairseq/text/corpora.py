@@ -5,11 +5,13 @@ import re
 import tarfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import MAX_LINE_BYTES, clean, read_lines
+from tc_fairseq.text.output import open_output
 from tc_fairseq.text.records import read_json_blocks, read_table
 
 Example = tuple[str, ...]
@@ -28,6 +30,21 @@ def read_parallel(files: Sequence[Path], read: Callable[[Path], Iterable[str]] =
             )
             raise UserError(f"{ended} ends after {count:,} lines, but {longer} goes on. Name the sides of one set.")
         yield lines
+
+
+def write_parallel(prefix: Path, suffixes: Sequence[str], examples: Iterable[Sequence[str]]) -> int:
+    """Write as many sides as there are suffixes. An error while the examples are read leaves no file."""
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    count = 0
+    with ExitStack() as stack:
+        streams = [stack.enter_context(open_output(f"{prefix}.{suffix}")) for suffix in suffixes]
+        for example in examples:
+            count += 1
+            for stream, line in zip(streams, example, strict=False):
+                stream.write(f"{line}\n".encode())
+        if not count:
+            raise UserError(f"the files for {prefix} held no example. Check the paths.")
+    return count
 
 
 def read_gigaword(files: Sequence[Path]) -> Iterator[Example]:

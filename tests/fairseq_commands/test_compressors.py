@@ -3,12 +3,12 @@
 import pytest
 import torch
 from commands import SCHEDULE, fairseq, generate, hypotheses, records, tc, train
-from toys import SOURCES, close, left_padded, network, previous
+from toys import SOURCES, close, config, left_padded, network, previous
 
 import tc_fairseq
 from tc_fairseq.backbone import generation
 from tc_fairseq.backbone.batches import padded
-from tc_fairseq.backbone.blueprint import COMPRESSION
+from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Blueprint
 from tc_fairseq.errors import UserError
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses
@@ -111,6 +111,15 @@ def test_bart_serves_translators_of_another_vocabulary(work, from_bart, tmp_path
         lines, compressions=tc_fairseq.load(work / "bart").compress(lines)
     )
     assert train(work / "translation", "etc_joint_transformer_small", tmp_path / "joint", "--compressor", work / "bart")
+
+
+def test_etc_joint_gives_its_compressor_raw_text(work, from_bart):
+    bart, tokens = tc_fairseq.load(work / "bart"), ["cat", "&apos;s", "red", "@-@", "fox", "."]
+    host = Vocabulary([*SPECIAL_SYMBOLS, *tokens])
+    settings = config(manner="etc_joint", fusion="bbf", source_moses="en")
+    manner = Blueprint(TRANSLATION, settings, host, host, bart.blueprint, bart.subwords).build().encoder.manner
+    read, *_ = manner.choose_words(padded([host.encode(tokens)]), 0.6)
+    assert bart.blueprint.source.decode(read[0].tolist()) == "cat's red-fox."
 
 
 def test_a_moses_translator_tokenises_source_and_compression_alike(work, tmp_path):

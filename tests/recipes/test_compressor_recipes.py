@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -67,6 +68,13 @@ def test_fairseq_accepts_every_training_of_every_profile(bash, root, recipe, pro
     for arguments in trainings:
         args = options.parse_args_and_arch(options.get_training_parser(), arguments)
         assert args.task == "compression" and args.max_update > 0 and bool(args.paragraphs) == (recipe == "cnndm")
+
+
+def test_a_compressor_that_is_already_in_its_place_survives(bash, root, tmp_path):
+    shutil.copytree(root / "tests/formats/1/itc_compressor", tmp_path / "models/compressor")
+    steps = f'source "{root}/scripts/lib.sh"; DRY_RUN=""; cd "{tmp_path}"'
+    assert bash("-c", f'{steps}; take_compressor models/compressor "$PWD/models/compressor"').returncode == 0
+    assert (tmp_path / "models/compressor/model.pt").exists()
 
 
 def test_a_sample_of_cnndm_is_split_without_overlap(script, tmp_path):

@@ -110,6 +110,24 @@ def test_a_bad_archive_is_named(python, data, tmp_path, damage, message):
     assert not list(tmp_path.glob("text/train*"))
 
 
+def test_loose_files_may_be_gzipped_and_no_form_of_a_held_out_set_is_trained_on(python, tmp_path):
+    (folder := tmp_path / "wmt/en-de").mkdir(parents=True)
+    for side, sgml in (("en", "src.en"), ("de", "ref.de")):
+        (folder / f"newstest2014-deen-{sgml}.sgm.gz").write_bytes(gzip.compress(SGML.format("Test").encode()))
+        for name in ("newstest2014.tok", "newstest2013", "newstest2013.tok", "newstest2012"):
+            (folder / f"{name}.{side}").write_text(name)
+    assert python("translation_text.py", tmp_path / "text", "wmt14", "de", tmp_path).returncode == 0
+    assert list(read_lines(tmp_path / "text/train.de")) == ["newstest2012"]
+    assert list(read_lines(tmp_path / "text/test.de")) == ["Test", "S & P & co"]
+
+
+def test_a_given_compressor_never_stands_in_for_bart(bash, root):
+    options = ["--dry-run", "--compressor", "someone/tuned", "--systems", "plain,bbf,bbf_unsupervised"]
+    commands = bash(root / "examples/wmt14_en_de/run.sh", *options).stdout.partition("fairseq-train")[0]
+    imports = dict(re.findall(r"import-bart (\S+) -o (\S+)", commands))
+    assert imports == {"someone/tuned": "models/compressor", "facebook/bart-base": "models/bart"}
+
+
 def test_the_recipe_runs_to_its_table(bash, root, data, tiny_bart, tmp_path):
     for name in ("train.article.txt", "valid.article.filter.txt", "input.txt"):
         (data / "gigaword").mkdir(exist_ok=True)
@@ -175,6 +193,12 @@ def test_any_number_of_gpus_trains_with_the_same_batch(bash, root, monkeypatch, 
     assert nodes * gpus * args.update_freq[0] * args.max_tokens == 8 * 4096
     assert ("srun" in launch, "torchrun" in launch) == (nodes > 1, bool(launcher))
     assert nodes == 1 or args.distributed_world_size == 32
+
+
+def test_a_small_batch_leaves_gpus_idle_rather_than_skip_long_examples(bash, root, monkeypatch):
+    monkeypatch.setenv("GPUS", "8")
+    _, args = trainings(bash, root, "wmt14_en_de", "--systems", "plain", "--profile", "cpu")["plain"]
+    assert (args.distributed_world_size, args.max_tokens) == (2, 1024)
 
 
 def test_the_preflight_names_every_problem_before_any_work(bash, root, tmp_path, monkeypatch):

@@ -78,7 +78,7 @@ def test_googles_records(prepare):
         ("cnndm", {"a.csv": TABLE + '8,"Open,Three\n'}, "line 4: unexpected end"),
         ("cnndm", {"a.csv": TABLE.replace("\n", "\r")}, "end with CR alone"),
         ("cnndm", {"a.tgz": gzip.compress(b"x" * 9000)[:20]}, "truncated"),
-        ("cnndm", {"a.csv": "article,highlights\n"}, "held no cnndm example"),
+        ("cnndm", {"a.csv": "article,highlights\n"}, "held no example"),
         ("gigaword", {"a": "one\ntwo\n", "b": "one\n"}, "b ends after 1 lines, but .*a goes on"),
         ("google", {"a.json": '{"graph": {}}'}, "line 1: the record lacks"),
         ("google", {"a.json": '{\n"graph": }'}, "line 2: not JSON"),

@@ -23,6 +23,7 @@ WORDS = [f"w{number}" for number in range(40)]
         ["Mr. Lee met J. K. Smith in the U.S. on Monday.", "It cost $3.50!", "Why?"],
         ['He said "Go."', "She went (at last.)", "The end"],
         ["he said , `` go . ''", "she went ."],
+        ["Apple Inc. CEO Tim Cook was No. 1 on Jan. 5.", "No.", "He left."],
         ["Is it plan B?", "Yes."],
     ],
 )
