@@ -22,7 +22,15 @@ EARLIER = b"an earlier result\n"
 def compression(work: Path, scratch: Path, kills: int, rng: random.Random) -> None:
     source, output = scratch / "source", scratch / "output"
     source.write_bytes(b"".join((work / "text/compression/train.src").read_bytes().splitlines(keepends=True)[:6000]))
-    command = [TOOLS / "tc-fairseq", "compress", work / "models/compressor", "-i", source, "-o", output]
+    command: list[str | Path] = [
+        TOOLS / "tc-fairseq",
+        "compress",
+        work / "models/compressor",
+        "-i",
+        source,
+        "-o",
+        output,
+    ]
     start = time.monotonic()
     subprocess.run(command, check=True, capture_output=True)
     seconds, expected = time.monotonic() - start, output.read_bytes()
@@ -50,7 +58,13 @@ def training(work: Path, scratch: Path, kills: int, rng: random.Random) -> None:
         options = "--arch etc_compressor_small --unsupervised --optimizer fused_adamw --lr 1e-3 --max-tokens 128 "
         options += "--save-interval-updates 1 --keep-interval-updates 1 --disable-validation --num-workers 0 "
         options += f"--log-format json --log-interval 1 --max-update {updates}"
-        command = [TOOLS / "fairseq-train", work / "bin/compression", "--user-dir", PLUGIN, *options.split()]
+        command: list[str | Path] = [
+            TOOLS / "fairseq-train",
+            work / "bin/compression",
+            "--user-dir",
+            PLUGIN,
+            *options.split(),
+        ]
         losses = {}
         with subprocess.Popen(
             [*command, "--save-dir", scratch / save_dir], stdout=subprocess.PIPE, text=True

@@ -147,7 +147,9 @@ def _decode(network: Seq2Seq, model: Model, source: Text, tokens: Tensor, backbo
 
 
 @contextmanager
-def _watching(parents: list[nn.Module | None], gates: list[nn.Module]) -> Iterator[tuple[list[Tensor], list[Tensor]]]:
+def _watching(
+    parents: list[nn.Module | None], gates: Sequence[nn.Module]
+) -> Iterator[tuple[list[Tensor], list[Tensor]]]:
     """Collect, in the order of their calls, the weights of every attention over a memory, and the gates' logits."""
     attention: list[Tensor] = []
     logits: list[Tensor] = []

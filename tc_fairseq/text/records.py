@@ -55,10 +55,9 @@ def read_table(path: str | Path, columns: Sequence[str], *, quoting: bool) -> It
         raise UserError(f"the lines of {path} end with CR alone. Save it with LF or CRLF.")
     separator = max(_SEPARATORS, key=(header or "").count)
     csv.field_size_limit(MAX_RECORD_BYTES)
-    style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     # The csv module would take a lone CR for the end of a row.
     text = (line.rstrip("\r\n").replace("\r", " ") + "\n" for line in chain([header or ""], lines))
-    rows = csv.reader(text, delimiter=separator, quoting=style, strict=True)
+    rows = csv.reader(text, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE, strict=True)
     number = skipped + 1
     try:
         names = [name.strip(' "').lower() for name in next(rows)]

@@ -89,7 +89,7 @@ def test_cased_pairs_alone_are_not_repeated(prepare, data, tmp_path):
 
 def test_missing_and_unequal_files_are_named(prepare, data, tmp_path):
     write_lines(data / "multi30k/val.de.gz", ["Eins.", "Zwei."])
-    with pytest.raises(UserError, match=r"val\.en\.gz ends after 1 lines, but .*val\.de goes on"):
+    with pytest.raises(UserError, match=r"val\.en\.gz ends after 1 lines, but .*val\.de\S* goes on"):
         prepare.prepare(data, tmp_path / "text")
     (data / "multi30k/train.en.gz").unlink()
     with pytest.raises(UserError, match=r"train\.en is missing"):
