@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -124,4 +125,4 @@ def _table(rows: dict[str, dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
-COMMANDS = [predict, probe, import_reader]
+COMMANDS: list[Callable[..., None]] = [predict, probe, import_reader]

@@ -5,9 +5,11 @@ transformers is imported only when it is needed, since registering the readers m
 
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -53,6 +55,8 @@ def fetch(name: str) -> Fetched:
     """The encoder of this name or folder, with its pooler and its span head if it has them."""
     from transformers import AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedConfig
 
+    if not (Path(name).is_dir() or re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name)):
+        raise UserError(f"--encoder {name} is neither a folder nor a name on the hub. Check the path.")
     try:
         with _quiet():
             config = _trusted(PreTrainedConfig.get_config_dict(name)[0])

@@ -1,6 +1,7 @@
 """Predictions as SQuAD files them, for every reading task: one JSON object from ids to answers."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -36,7 +37,8 @@ def read_predictions(
         )
     for example in examples:
         value = predictions[example.id]
-        if type(value) not in kinds or value != value or (among and value not in among):
+        is_odd = isinstance(value, float) and not math.isfinite(value)
+        if type(value) not in kinds or is_odd or (among and value not in among):
             expected = f"one of {', '.join(among)}" if among else "text" if str in kinds else "a number"
             raise UserError(f"{path}, example {example.id}: expected {expected}, not {value!r:.40}. Check the file.")
     return [predictions[example.id] for example in examples]

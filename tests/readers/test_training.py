@@ -144,6 +144,7 @@ def test_a_dataset_can_be_sent_to_spawned_workers(encoder, sets, tmp_path):
         (["--manner", "etc_pipeline"], "needs a compressor"),
         (["--compressor", "lead"], "only --manner etc_pipeline"),
         (["--manner", "etc_pipeline", "--compressor", "/no/such"], "does not exist"),
+        (["--encoder", "/no/such"], "neither a folder nor a name"),
         (["--doc-stride", 60], "--doc-stride 60 would skip tokens"),
         (["--max-seq-len", 67], "--max-seq-len is 67"),
         (["--max-answer-length", 0], "--max-answer-length must be 1 or more"),
