@@ -75,6 +75,7 @@ finish_compressor() {
     if wanted "$1"; then
         step "models/$1" export_model "checkpoints/$1" "$SUBWORDS" --last 1 --beam "$(value BEAM)" "${@:2}"
         step "summaries/$1" compress "models/$1" text/compression/test.src "${COMPRESSING[@]}"
+        [[ $1 != itc* ]] || step "summaries/$1.kept_words" compress "models/$1" text/compression/test.src --kept-words
     fi
 }
 

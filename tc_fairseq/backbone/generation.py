@@ -12,7 +12,7 @@ from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.search.scoring import CompressionScoring, Scoring, TranslationScoring
 from tc_fairseq.search.stepper import DecoderStepper, Ensemble
 from tc_fairseq.text.length import budget
-from tc_fairseq.text.vocabulary import EOS, Vocabulary
+from tc_fairseq.text.vocabulary import BOS, EOS, Vocabulary
 
 
 def translate(
@@ -45,11 +45,14 @@ def compress(
     limits = [min(search_limit(vocabulary, s, k), longest) for s, k in zip(sentences, budgets, strict=True)]
 
     memories = memories or [network.encoder(source) for network in networks]
+    prompt = [BOS] * networks[0].decoder.stack.config.bos  # BART likes to repeat it, until n-gram blocking stops that
     coverage = options.beta > 0 and not options.as_translation
     stepper = _stepper(networks, memories, options, attention=coverage, budgets=budgets)
     return [
         [_within(networks[0], hypothesis, k, sentence) for hypothesis in best]
-        for best, k, sentence in zip(beam_search(stepper, limits, scoring, options), budgets, sentences, strict=True)
+        for best, k, sentence in zip(
+            beam_search(stepper, limits, scoring, options, prompt), budgets, sentences, strict=True
+        )
     ]
 
 

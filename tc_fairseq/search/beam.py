@@ -47,9 +47,12 @@ class _Finished:
 
 
 def beam_search(
-    stepper: Stepper, max_lengths: Sequence[int], scoring: Scoring, options: SearchOptions
+    stepper: Stepper, max_lengths: Sequence[int], scoring: Scoring, options: SearchOptions, prompt: Sequence[int] = ()
 ) -> list[list[Hypothesis]]:
-    """Return each sentence's `nbest` hypotheses, best first, of at most its own maximum length."""
+    """Return each sentence's `nbest` hypotheses, best first, of at most its own maximum length.
+
+    `prompt` is what the stepper's model reads before any hypothesis. It counts towards repeated n-grams.
+    """
     limits, count = np.asarray(max_lengths), len(max_lengths)
     finished = _Finished(count, options.nbest)
     sentence = np.arange(count)  # of each live hypothesis, as are the arrays below
@@ -60,7 +63,7 @@ def beam_search(
     for length in range(limits.max() + 1):
         step = stepper.step(last)
         ending = step.log_probs[:, EOS].cpu().numpy().copy()
-        values, tokens = best_tokens(step.log_probs, history, options)
+        values, tokens = best_tokens(step.log_probs, history, options, prompt)
         wanted = tokens[:, 0].copy()
         capped = limits[sentence] == length
         if capped.any():

@@ -1,5 +1,7 @@
 """From a step's log-probabilities to each hypothesis's few best next tokens."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,15 +14,18 @@ BLOCK = 64
 TWO_STAGES_FROM = 2**15  # scores; below that, the extra calls cost more than they save
 
 
-def best_tokens(log_probs: Tensor, history: np.ndarray, options: SearchOptions) -> tuple[np.ndarray, np.ndarray]:
+def best_tokens(
+    log_probs: Tensor, history: np.ndarray, options: SearchOptions, prompt: Sequence[int] = ()
+) -> tuple[np.ndarray, np.ndarray]:
     """Return [hypotheses, beam + 1] log-probabilities and tokens: enough to fill the beam when one of them ends."""
     log_probs[:, PAD] = -torch.inf
     if options.unknown_penalty:
         log_probs[:, UNK] -= options.unknown_penalty
     if history.shape[1] < options.min_length:
         log_probs[:, EOS] = -torch.inf
-    if 0 < options.no_repeat_ngram <= history.shape[1]:
-        rows, tokens = _repeats(history, options.no_repeat_ngram)
+    if 0 < options.no_repeat_ngram <= len(prompt) + history.shape[1]:
+        before = np.tile(np.asarray(prompt, dtype=history.dtype), (len(history), 1))
+        rows, tokens = _repeats(np.hstack([before, history]), options.no_repeat_ngram)
         log_probs[rows, tokens] = -torch.inf
     values, indices = top_k(log_probs, min(options.beam + 1, log_probs.shape[1]))
     return values.cpu().numpy(), indices.cpu().numpy()

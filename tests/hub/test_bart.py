@@ -73,6 +73,17 @@ def test_greedy_search_follows_the_generation_settings(tiny_bart, theirs, monkey
         assert best.tokens == model.generate(source, num_beams=1, early_stopping=False)[0, 2:-1].tolist()
 
 
+def test_the_forced_bos_counts_towards_a_repeated_ngram(tiny_bart, monkeypatch):
+    contents = read_bart(tiny_bart)
+    monkeypatch.setattr(generation, "allowed_length", lambda network, tokens, *_, **__: len(tokens))
+    contents.network.decoder.output.register_forward_hook(
+        lambda _, x, logits: logits.index_fill(1, torch.tensor(0), 99)
+    )
+    options = SearchOptions(beam=1, as_translation=True, no_repeat_ngram=3)
+    ((best,),) = generation.compress([contents.network.eval()], padded([range(9, 19)]), 1.0, options)
+    assert best.tokens[:2] == [0, 0] and best.tokens[2] != 0
+
+
 def test_a_folder_with_only_tokenizer_json_and_old_weights_is_the_same(tiny_bart, theirs, tmp_path):
     for name in ("config.json", "generation_config.json", "tokenizer.json"):
         shutil.copy(tiny_bart / name, tmp_path)

@@ -62,7 +62,7 @@ def test_fairseq_accepts_every_training_of_every_profile(bash, root, recipe, pro
     script = root / "examples" / recipe / "run.sh"
     systems = re.search(r"any of (\S+)", bash(script, "--help").stdout)[1]
     result = bash(script, "--dry-run", "--profile", profile, "--systems", systems)
-    assert set(re.findall(r"^# summaries/(.*)", result.stdout, re.MULTILINE)) == set(systems.split(","))
+    assert set(re.findall(r"^# summaries/(\w+)", result.stdout, re.MULTILINE)) == set(systems.split(","))
     trainings = [shlex.split(line)[1:] for line in result.stdout.splitlines() if line.startswith("fairseq-train")]
     assert len(trainings) >= 5
     for arguments in trainings:
