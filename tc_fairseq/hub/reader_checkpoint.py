@@ -49,7 +49,8 @@ class SavedReader:
         """After entailment, an option's score starts as how far the passage entails it."""
         if (self.blueprint.task, task) != (ENTAILMENT, CHOICE_READING):
             return self.weights
-        contrast = torch.tensor([[1.0 if label == "entailment" else -0.5 for label in LABELS]])
+        # At full strength the scores are overconfident, and the first updates answer by flattening them.
+        contrast = torch.tensor([[(label == "entailment") - 1 / len(LABELS) for label in LABELS]]) / 2
         names = ("head.output.weight", "head.output.bias")
         return self.weights | {name: contrast @ self.weights[name].float() for name in names}
 

@@ -13,11 +13,11 @@ READER_ITC=(--freeze-encoder --nat-layers 2 --nat-embed-dim 256 --nat-ffn-embed-
 
 # Examples to train, validate and test on; 0 is all.
 SQUAD_SIZES=(1400 120 1000)
-RACE_SIZES=(300 20 400)
+RACE_SIZES=(216 20 400)
 MNLI_SIZES=(9600 300 2000)
 
 SQUAD=(--max-seq-len 256 --max-update 190 --batch-size 8 --lr 5e-5 --warmup-updates 19)
-RACE=(--max-seq-len 128 --max-update 50 --batch-size 6 --lr 1.5e-5 --warmup-updates 5)
+RACE=(--max-seq-len 128 --max-update 36 --batch-size 6 --lr 1e-5 --warmup-updates 4 --dropout 0)
 MNLI=(--max-seq-len 128 --max-update 600 --batch-size 16 --lr 3e-5 --warmup-updates 40)
 # From the bare encoder, so few questions leave a RACE reader at chance. Each starts from its like in the nli recipe.
 RACE_AFTER_NLI=yes
