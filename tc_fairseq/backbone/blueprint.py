@@ -63,7 +63,9 @@ class Blueprint:
         base = Encoder(config.stack("encoder"), embedding)
         manner = self._manner(embedding)
         if self.task == COMPRESSION and manner:
-            return ItcCompressor(AidedEncoder(base, config.compression_ratio, manner), self.source)
+            return ItcCompressor(
+                AidedEncoder(base, config.compression_ratio, manner), self.source, paragraphs=config.paragraphs
+            )
 
         fusion = (
             Fusion(config.fusion, config.stack("encoder"), feed_forward=not config.no_fusion_ffn) if manner else None

@@ -64,7 +64,7 @@ class EtcJoint(Manner):
         tokens = self._segmented(source)
         memories = self.compressor.encoder(tokens)
         with torch.no_grad():
-            found = compress([self.compressor], tokens, ratio, GREEDY, [memories])
+            found = compress([self.compressor], tokens, ratio, GREEDY, [memories], or_lead=False)
         torch.clear_autocast_cache()  # it now holds casts of the weights that no gradient can pass
         return tokens, memories, [best[0].tokens for best in found]
 

@@ -34,6 +34,8 @@ def compress(
     ratio: float,
     options: SearchOptions,
     memories: Sequence[Sequence[Memory]] | None = None,  # each network's, if the caller has them already
+    *,
+    or_lead: bool = True,  # where the model finishes no word, give the line's first words rather than lose it
 ) -> list[list[Hypothesis]]:
     """Section 4.1: the best compressions under Eq. 4-6, in whole words, within each sentence's own budget."""
     vocabulary, sentences = networks[0].target_vocabulary, unpadded(source)
@@ -49,7 +51,7 @@ def compress(
     coverage = options.beta > 0 and not options.as_translation
     stepper = _stepper(networks, memories, options, attention=coverage, budgets=budgets)
     return [
-        [_within(networks[0], hypothesis, k, sentence) for hypothesis in best]
+        [_within(networks[0], hypothesis, k, sentence if or_lead else []) for hypothesis in best]
         for best, k, sentence in zip(
             beam_search(stepper, limits, scoring, options, prompt), budgets, sentences, strict=True
         )
@@ -57,9 +59,8 @@ def compress(
 
 
 def _within(network: Seq2Seq, found: Hypothesis, limit: int, sentence: list[int]) -> Hypothesis:
-    if (length := allowed_length(network, found.tokens, limit, following=found.following)) or not limit:
+    if (length := allowed_length(network, found.tokens, limit, following=found.following)) or not (limit and sentence):
         return found.shortened(length)
-    # The model finished no word. The line's own first words are better than losing it.
     lead = sentence[: network.target_vocabulary.cut(sentence, limit)]
     return Hypothesis(lead, found.score, [0.0] * (len(lead) + 1), capped=True)
 

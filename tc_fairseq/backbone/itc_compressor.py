@@ -44,10 +44,10 @@ class WritingItc(Itc):
         super().__init__(config, host_dim, vocabulary, embedding.embedding_dim)
         self.text_predictor = TextPredictor(predictor, embedding, host_dim)
 
-    def select(self, source: Encoding, ratio: float) -> tuple[Tensor, Tensor]:
+    def select(self, source: Encoding, ratio: float, *, paragraphs: bool = False) -> tuple[Tensor, Tensor]:
         """Return the fertility logits, and the mask of the tokens that are worth writing."""
         fertility, words = self.fertility(source)
-        return fertility, _worth_keeping(fertility, words, words.budgets(ratio))
+        return fertility, _worth_keeping(fertility, words, words.budgets(ratio), paragraphs)
 
     def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> CompressionLosses:
         """`kept` marks the source tokens that reappear in `target`."""
@@ -61,9 +61,9 @@ class WritingItc(Itc):
 
 
 class ItcCompressor(nn.Module):
-    def __init__(self, encoder: AidedEncoder, vocabulary: Vocabulary) -> None:
+    def __init__(self, encoder: AidedEncoder, vocabulary: Vocabulary, *, paragraphs: bool) -> None:
         super().__init__()
-        self.encoder, self.target_vocabulary = encoder, vocabulary
+        self.encoder, self.target_vocabulary, self.paragraphs = encoder, vocabulary, paragraphs
 
     @property
     def itc(self) -> WritingItc:
@@ -73,7 +73,7 @@ class ItcCompressor(nn.Module):
     def select(self, tokens: Tensor, ratio: float) -> tuple[Encoding, Tensor, Tensor]:
         """Return the encoded source, its fertility logits and the mask of kept tokens."""
         source = self.encoder.base(tokens)
-        return source, *self.itc.select(source, ratio)
+        return source, *self.itc.select(source, ratio, paragraphs=self.paragraphs)
 
     def compress(self, tokens: Tensor, ratio: float, *, kept_words: bool = False) -> list[list[Hypothesis]]:
         """One pass, with no search: the generated text, or only the kept words."""
@@ -94,9 +94,12 @@ class ItcCompressor(nn.Module):
         return [[hypothesis._replace(capped=hit)] for hypothesis, hit in zip(found, capped, strict=True)]
 
 
-def _worth_keeping(fertility: Tensor, words: Words, budgets: Tensor) -> Tensor:
-    fertile = (fertility.sigmoid() > WORTH_KEEPING) & (words.numbers > 0)
-    return top_words(fertility, words, torch.minimum(budgets, fertile.sum(1).clamp(min=1)))
+def _worth_keeping(fertility: Tensor, words: Words, budgets: Tensor, paragraphs: bool) -> Tensor:
+    chances = fertility.sigmoid() * (words.numbers > 0)
+    count = (chances > WORTH_KEEPING).sum(1).clamp(min=1)
+    if paragraphs:  # a summary holds so few of its words that none may be likely: keep as many as are expected
+        count = torch.maximum(count, chances.sum(1).long())
+    return top_words(fertility, words, torch.minimum(budgets, count))
 
 
 def _hypothesis(written: list[tuple[int, float]]) -> Hypothesis:

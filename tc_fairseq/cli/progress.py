@@ -38,13 +38,15 @@ def reported(
                 left = "" if total is None else f", {timedelta(seconds=round((total - done) / rate))} left"
                 print(f"{clear}{verb} {share}, {rate:,.1f} a second{left}", end=end, file=sys.stderr, flush=True)
 
-    Thread(target=report, daemon=True).start()
+    reporter = Thread(target=report, daemon=True)
+    reporter.start()
     try:
         for item in items:
             count += 1
             yield item
     finally:
         finished.set()
+        reporter.join()  # or it may be the one to free the model, while Python exits, which aborts
     settings = settings if isinstance(settings, str) else settings()
     print(f"{clear}{verb} {count:,} {unit} in {time.monotonic() - start:.1f} s ({settings})", file=sys.stderr)
 

@@ -84,3 +84,11 @@ def test_awkward_pairs_give_finite_losses_and_gradients(predictor, precision, so
     assert total.isfinite()
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
     assert losses.unaligned == (unalignable if predictor == "ctc" else 0)
+
+
+@pytest.mark.parametrize(("paragraphs", "count"), [(False, 1), (True, 12)])
+def test_of_a_paragraph_as_many_unlikely_words_are_kept_as_are_expected(no_grad, paragraphs, count):
+    model = toys.network("itc", task=COMPRESSION, paragraphs=paragraphs)
+    model.itc.fertility_predictor.weight.zero_()
+    model.itc.fertility_predictor.bias.fill_(torch.tensor(0.125).logit())
+    assert len(model.compress(padded([[4] * 100]), 0.4, kept_words=True)[0][0].tokens) == count
