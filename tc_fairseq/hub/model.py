@@ -27,7 +27,7 @@ from tc_fairseq.text.lines import clean
 
 BATCH_SIZE = {"cpu": 192, "cuda": 512}
 TOKENS_PER_LINE = 16  # a batch of longer lines holds fewer of them,
-LEAST_LINES = 8  # but not so few that each step only waits for the weights to be read
+LEAST_LINES = 4  # but not so few that each step only waits for the weights to be read
 
 
 class _Line(NamedTuple):

@@ -1,5 +1,6 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
+import math
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
@@ -39,7 +40,15 @@ def _saved_narrow(*widened: Tensor) -> AbstractContextManager[object]:
     )
 
 
+def _in_bfloat16(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """Eq. 1 by plain products, a text at a time. Over long texts that halves the time of the CPU's fused kernel."""
+    texts = zip(*(tensor.bfloat16() for tensor in (queries, keys, values, bias)), strict=True)
+    return torch.stack([torch.baddbmm(b, q, k.mT, alpha=q.shape[2] ** -0.5).softmax(-1) @ v for q, k, v, b in texts])
+
+
 class Attention(nn.Module):
+    rough_from = math.inf  # the number of keys from which bfloat16 will do; a faster precision lowers it
+
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
         self.heads, self.head_dim = config.heads, config.dim // config.heads
@@ -55,6 +64,8 @@ class Attention(nn.Module):
         return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, grid: Grid) -> Tensor:
+        if keys.shape[2] >= self.rough_from:
+            return grid.pack(_in_bfloat16(queries, keys, values, bias).transpose(1, 2).flatten(2))
         with _saved_narrow(queries, keys, values), torch.autocast(queries.device.type, enabled=False):
             context = F.scaled_dot_product_attention(
                 queries, keys, values, bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0

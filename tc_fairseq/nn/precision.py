@@ -7,8 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.nn.attention import Attention
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
+LONG_TEXT = 256  # tokens
 
 
 def check_precision(precision: str) -> None:
@@ -80,6 +82,8 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
     if precision == "float32" and not torch.backends.mkldnn.is_available():
         return precision
     for parent in list(network.modules()):
+        if isinstance(parent, Attention) and precision != "float32" and has_bfloat16(weight.device):
+            parent.rough_from = LONG_TEXT
         for name, child in parent.named_children():
             if isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
                 fast = Int8Linear(child) if precision == "int8" else PackedLinear(child, getattr(torch, precision))
