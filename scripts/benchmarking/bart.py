@@ -47,7 +47,7 @@ def ours(job: Job, precision: str) -> Timed:
 
 
 def ctranslate2(job: Job) -> Timed:
-    """With a worker for each core and four articles a batch, its fastest arrangement."""
+    """With a worker for each core and four articles a batch."""
     sys.modules["torch"] = None  # type: ignore[assignment]
     from ctranslate2 import Translator
 
