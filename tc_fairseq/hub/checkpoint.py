@@ -49,9 +49,9 @@ def portable_checkpoint(
 
 
 def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
-    with io.BytesIO() as buffer:  # writing by itself, torch would turn a full disk into a riddle
-        torch.save(state, buffer)
-        path.write_bytes(buffer.getbuffer())
+    buffer = io.BytesIO()  # writing by itself, torch would turn a full disk into a riddle
+    torch.save(state, buffer)
+    path.write_bytes(buffer.getvalue())
 
 
 def saved_blueprint(state: Mapping[str, Any], name: object) -> Blueprint | None:

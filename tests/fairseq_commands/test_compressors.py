@@ -167,7 +167,11 @@ def test_a_countdown_teaches_a_denoiser_to_end_at_its_budget(work, tmp_path):
 def test_the_search_sees_the_countdown_that_training_saw(no_grad, bos):
     model = network(task=COMPRESSION, length_control=True, bos_token=bos)
     torch.nn.init.normal_(model.decoder.countdown.weight)
-    found = [best[0] for best in generation.compress([model], left_padded(SOURCES), 1.0, SearchOptions(beam=3))]
+    found = [
+        best[0]
+        for best in generation.compress([model], left_padded(SOURCES), 1.0, SearchOptions(beam=3), or_lead=False)
+    ]
+    assert sum(len(h.tokens) for h in found) > 3
     states = model(padded(SOURCES), previous([h.tokens for h in found]), budgets=torch.tensor(list(map(len, SOURCES))))
     for row, h in zip(model.decoder.output(states).log_softmax(-1), found, strict=True):
         close(row[range(len(h.tokens)), h.tokens], torch.tensor(h.log_probs[:-1]))
