@@ -10,7 +10,11 @@ source "$ROOT/scripts/steps/models.sh"
 source "$ROOT/scripts/steps/compressors.sh"
 source "$ROOT/scripts/steps/compression.sh"
 source "$ROOT/scripts/steps/translation.sh"
+source "$ROOT/scripts/steps/captions.sh"
+source "$ROOT/scripts/steps/evidence.sh"
 source "$ROOT/scripts/steps/readers.sh"
+
+BIN="" MOSES="" STREAM="" EXPORTING=()  # what a caller of `translator` may set, but never the environment
 
 die() {
     echo "error: $*" >&2
@@ -25,7 +29,7 @@ usage: bash examples/$RECIPE/run.sh [options]
   --data DIR      take the data from DIR and download nothing
   --work DIR      where everything is written (default: runs/$RECIPE)
   --systems A,B   any of $OFFERED_SYSTEMS (default: $DEFAULT_SYSTEMS)
-  --seeds 1,2     train each translator once for each seed (default: 1)
+  --seeds 1,2     train each translator once for each seed (default: ${DEFAULT_SEEDS:-1})
   --compressor M  a model folder or a Hugging Face BART to use, or in a compressor recipe to start from
   --dry-run       print the commands and run none
 END
@@ -67,7 +71,7 @@ without_groups() {
 
 read_options() {
     PROFILE=cpu DATA="" COMPRESSOR="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
-    local systems=$DEFAULT_SYSTEMS seeds=1
+    local systems=$DEFAULT_SYSTEMS seeds=${DEFAULT_SEEDS:-1}
     while (($#)); do
         case $1 in
             -h | --help) usage && exit ;;

@@ -5,6 +5,7 @@ import itertools
 from pathlib import Path
 
 from corpora import google
+from corpora.captions import SPLITS
 from corpora.fetching import fetch
 
 MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw"
@@ -17,7 +18,7 @@ def main() -> None:
     parser.add_argument("--google-url", default=google.URL)
     args = parser.parse_args()
 
-    for split, language in itertools.product(("train", "val", "test_2016_flickr"), ("en", "de")):
+    for split, language in itertools.product(SPLITS.values(), ("en", "de", "fr")):
         fetch(f"{args.multi30k_url}/{split}.{language}.gz", args.output / "multi30k")
     google.download(args.output, args.google_url)
 

@@ -5,20 +5,20 @@ import sys
 from pathlib import Path
 
 from corpora import google
-from corpora.pairs import read_pairs, write_pairs
+from corpora.captions import read_captions
+from corpora.pairs import write_pairs
 from tc_fairseq.errors import UserError
 
-MULTI30K_SPLITS = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
 CASED_REPEATS = 3  # restored text is only nearly raw, so the few pairs that really are get more weight
 
 
 def prepare(data: Path, output: Path) -> None:
-    captions = {split: read_pairs(data / "multi30k" / name, "en", "de") for split, name in MULTI30K_SPLITS.items()}
+    captions = read_captions(data, "de")
     news = google.read_splits(data, [source for source, _ in captions["train"]])
     if news["restored"]:
         news["train"] = CASED_REPEATS * news["train"] + news["restored"]
 
-    for split in MULTI30K_SPLITS:
+    for split in captions:
         write_pairs(output / "translation" / split, captions[split], "en", "de")
         write_pairs(output / "compression" / split, news[split], "src", "tgt")
     for split in ("train", "valid"):

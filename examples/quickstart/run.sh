@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The whole method on a synthetic English-German corpus, with tiny models and no download but packages.
 RECIPE=quickstart
+TEST_SETS=(test)
 OFFERED_SYSTEMS=compressor,plain,bbf,itc_compressor,itc
 DEFAULT_SYSTEMS=$OFFERED_SYSTEMS
 
@@ -25,7 +26,7 @@ if wanted compressor bbf itc_compressor itc; then
 fi
 
 if wanted plain; then
-    translator plain transformer_plain_small text/translation/test.en "${MODEL[@]}" "${TRANSLATION[@]}"
+    translator plain transformer_plain_small "${MODEL[@]}" "${TRANSLATION[@]}"
 fi
 
 # ETC Pipeline: a compressor writes the backbone as text, and the translator reads it beside the source.
@@ -36,8 +37,8 @@ if wanted compressor bbf; then
     step summaries/compressor compress models/compressor text/compression/test.src
 fi
 if wanted bbf; then
-    compression_stream models/compressor en
-    translator bbf transformer_bbf_small text/translation/test.en "${MODEL[@]}" "${TRANSLATION[@]}"
+    compression_stream compressions models/compressor
+    pipeline_translator bbf transformer_bbf_small "${MODEL[@]}" "${TRANSLATION[@]}"
 fi
 
 # ITC Joint: the compressor is trained first, and then becomes part of the translator.
@@ -48,7 +49,7 @@ if wanted itc_compressor itc; then
     step summaries/itc_compressor compress models/itc_compressor text/compression/test.src
 fi
 if wanted itc; then
-    translator itc itc_transformer_small text/translation/test.en \
+    translator itc itc_transformer_small \
         "${MODEL[@]}" "${NAT_DECODER[@]}" "${TRANSLATION[@]}" --warm-start models/itc_compressor
 fi
 

@@ -33,28 +33,48 @@ translate() {
 # The functions below are runs of steps that recipes share. They expect the translator's subwords in
 # subwords/translator, its text in text/translation and its binary data in bin/translation.
 
-# compression_stream COMPRESSOR LANGUAGE: the third stream, bin/compressions, that bef, bdf and bbf train on.
+# for_each_seed SYSTEM FUNCTION ARGUMENTS...: call FUNCTION NAME SEED ARGUMENTS. The first seed's run has the plain name.
+for_each_seed() {
+    local seed
+    for seed in "${SEEDS[@]}"; do
+        "$2" "$1$([[ $seed == "${SEEDS[0]}" ]] || echo ".seed$seed")" "$seed" "${@:3}"
+    done
+}
+
+# compression_stream NAME COMPRESSOR OPTIONS...: NAME/ and bin/NAME, the third stream that bef, bdf and bbf train on.
 compression_stream() {
     local split
     for split in train valid; do
-        step "compressions/$split" compress "$1" "text/translation/$split.$2"
+        step "$1/$split" compress "$2" "text/translation/$split.en" "${@:3}"
     done
-    step segmented/compressions segment subwords/translator compressions/{train,valid}
-    step bin/compressions binarise segmented/compressions --only-source --srcdict "bin/translation/dict.$2.txt"
+    step "segmented/$1" segment subwords/translator "$1"/{train,valid}
+    step "bin/$1" binarise "segmented/$1" --only-source --srcdict bin/translation/dict.en.txt
 }
 
-# translator SYSTEM ARCH TEST_FILE OPTIONS...: train, export and translate, once for each seed.
-translator() {
-    local system=$1 arch=$2 test_file=$3 options=("${@:4}") bundled=() seed name
-    if [[ $arch == transformer_b[edb]f* ]]; then
-        options+=(--compressions bin/compressions)
-        bundled=(--compressor models/compressor)
-    fi
-    for seed in "${SEEDS[@]}"; do
-        name=$system
-        [[ $seed == "${SEEDS[0]}" ]] || name=$system.seed$seed
-        step "checkpoints/$name" train bin/translation "$arch" "$seed" "${options[@]}"
-        step "models/$name" export_model "checkpoints/$name" subwords/translator "${DECODING[@]}" "${bundled[@]}"
-        step "translations/$name" translate "models/$name" "$test_file"
+# denoiser SCHEDULE: models/dae, the start of the paper's +DAE. SCHEDULE names values of the profile.
+denoiser() {
+    local schedule="${1}[@]"
+    step checkpoints/dae train bin/translation "etc_compressor$TRANSLATOR_SIZE" "${SEEDS[0]}" "${MODEL[@]}" \
+        "${!schedule}" --unsupervised --noise dae --disable-validation
+    step models/dae export_model checkpoints/dae subwords/translator
+}
+
+# translator SYSTEM ARCH OPTIONS...: train, export and translate each of TEST_SETS, once for each seed. The caller may
+# set BIN, other binary data; MOSES; EXPORTING, options of the export; and STREAM, a folder of those sets' compressions.
+translator() { for_each_seed "$1" translator_run "${@:2}"; }
+
+translator_run() {
+    local set folder
+    step "checkpoints/$1" train "${BIN:-bin/translation}" "$3" "$2" "${@:4}"
+    step "models/$1" export_model "checkpoints/$1" subwords/translator ${MOSES:+--moses} "${DECODING[@]}" "${EXPORTING[@]}"
+    for set in "${TEST_SETS[@]}"; do
+        [[ $set == test ]] && folder=translations || folder=translations.$set
+        step "$folder/$1" translate "models/$1" "text/translation/${set%.swapped}.en" ${STREAM:+--compressions "$STREAM/$set"}
     done
+}
+
+# pipeline_translator SYSTEM ARCH OPTIONS...: one that learns from bin/compressions, and carries models/compressor.
+pipeline_translator() {
+    local EXPORTING=(--compressor models/compressor)
+    translator "$@" --compressions bin/compressions
 }

@@ -81,7 +81,7 @@ first_weights() {
 # readers TASK ETC_CORPUS ITC_CORPUS EVALUATE OPTIONS...: train and export each chosen reader once for each seed, and
 # call EVALUATE NAME OPTIONS.... The compressors learn from the recipes ETC_CORPUS and ITC_CORPUS.
 readers() {
-    local task=$1 evaluate=$4 system seed name options cached tuned=()
+    local task=$1 evaluate=$4 system options cached tuned=()
     [[ $task != span_reading ]] || tuned=(--tune-on data/valid.json)
     for system in "${SYSTEMS[@]}"; do
         [[ $system != compressor && $system != bef* ]] || compressor_from "$2"
@@ -97,14 +97,14 @@ readers() {
             cached=(--compression-cache compressions.db)
             options+=(--manner etc_pipeline --compressor models/compressor "${READER_ETC[@]}" "${cached[@]}")
         fi
-        for seed in "${SEEDS[@]}"; do
-            name=$system
-            [[ $seed == "${SEEDS[0]}" ]] || name=$system.seed$seed
-            step "checkpoints/$name" train_reader data "$task" "$seed" "${options[@]}"
-            step "models/$name" export_reader "checkpoints/$name" "${tuned[@]}"
-            "$evaluate" "$name" "${READER_PREDICTION[@]}" "${cached[@]}"
-        done
+        for_each_seed "$system" reader_run
     done
+}
+
+reader_run() {
+    step "checkpoints/$1" train_reader data "$task" "$2" "${options[@]}"
+    step "models/$1" export_reader "checkpoints/$1" "${tuned[@]}"
+    "$evaluate" "$1" "${READER_PREDICTION[@]}" "${cached[@]}"
 }
 
 # predict_sets NAME FILES OPTIONS...: FILES lists the test sets, of which the data may lack some.

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The paper's translation experiments, from English into TARGET: Moses' tokens, a joint BPE, and any of its systems.
 # A system's name is plain, bef, bdf, bbf, itc or etc_joint, and then a suffix for a size or an ablation.
 
@@ -119,8 +119,8 @@ itc_start() {
 
 # system NAME: build what it depends on; then train, export and translate, once for each seed.
 system() {
-    local family=${1%%_*} variant="" options=() bundled=() ratio=() compressions="" maker=models/compressor
-    local SIZE=$TRANSLATOR_SIZE SIZE_OPTIONS=() START="" arch seed name test folder
+    local family=${1%%_*} variant="" options=() ratio=() maker=models/compressor arch
+    local SIZE=$TRANSLATOR_SIZE SIZE_OPTIONS=() START="" MOSES=1 STREAM="" EXPORTING=()
     [[ $1 != etc_joint* ]] || family=etc_joint
     [[ $1 == "$family" ]] || variant=${1#"$family"_}
     case $variant in
@@ -132,41 +132,27 @@ system() {
     case $family in
         plain)
             arch=transformer_plain
-            if [[ $variant == dae ]]; then
-                step checkpoints/dae train bin/translation "etc_compressor$SIZE" "${SEEDS[0]}" "${MODEL[@]}" \
-                    "${SENTENCE_DENOISING[@]}" --unsupervised --noise dae --disable-validation
-                step "${START:=models/dae}" export_model checkpoints/dae subwords/translator
-            fi
+            if [[ $variant == dae ]]; then denoiser SENTENCE_DENOISING && START=models/dae; fi
             ;;
         itc) arch=itc_transformer && itc_start "$variant" ;;
         etc_joint) arch=etc_joint_transformer options+=(--compressor "$maker" --source-moses en) && news_compressor compressor ;;
         *)
-            arch=transformer_$family compressions=compressions.$variant
+            arch=transformer_$family STREAM=compressions.$variant
             case $variant in
                 all | f8w | random) maker=$variant ;;
                 *supervised) maker+=_$variant && news_compressor "${maker#*/}" ;;
                 ted) maker+=_ted ;;
                 r[0-9]*) news_compressor compressor ;;
-                *) compressions=compressions && news_compressor compressor ;;
+                *) STREAM=compressions && news_compressor compressor ;;
             esac
-            stream "$compressions" "$maker" "${ratio[@]/#/--ratio=}"
-            options+=(--compressions "bin/$compressions")
-            [[ $maker != models/* ]] || bundled=(--compressor "$maker")
+            stream "$STREAM" "$maker" "${ratio[@]/#/--ratio=}"
+            options+=(--compressions "bin/$STREAM")
+            [[ $maker != models/* ]] || EXPORTING=(--compressor "$maker")
             ;;
     esac
 
-    for seed in "${SEEDS[@]}"; do
-        name=$1
-        [[ $seed == "${SEEDS[0]}" ]] || name=$1.seed$seed
-        step "checkpoints/$name" train bin/translation "$arch$SIZE" "$seed" "${MODEL[@]}" "${TRANSLATION[@]}" \
-            "${SIZE_OPTIONS[@]}" "${options[@]}" ${START:+--warm-start "$START"}
-        step "models/$name" export_model "checkpoints/$name" subwords/translator --moses "${DECODING[@]}" "${bundled[@]}"
-        for test in "${TEST_SETS[@]}"; do
-            [[ $test == test ]] && folder=translations || folder=translations.$test
-            step "$folder/$name" translate "models/$name" "text/translation/$test.en" \
-                ${compressions:+--compressions "$compressions/$test"}
-        done
-    done
+    translator "$1" "$arch$SIZE" "${MODEL[@]}" "${TRANSLATION[@]}" "${SIZE_OPTIONS[@]}" "${options[@]}" \
+        ${START:+--warm-start "$START"}
 }
 
 # compressor_inputs: get what the compressors start from now, so that nothing is found missing after days of training.

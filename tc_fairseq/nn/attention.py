@@ -1,16 +1,18 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
 import math
-from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.dropout import dropout
 from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
+
+MOST_KEYS_FOR_PRODUCTS = 128  # they keep their scores for the backward pass, which the fused kernel does not
 
 
 def attention_bias(visible: Tensor) -> Tensor:
@@ -30,18 +32,14 @@ def _projection(inputs: int, dim: int, parts: int) -> nn.Linear:
     return linear
 
 
-def _saved_narrow(*widened: Tensor) -> AbstractContextManager[object]:
-    """Keep these for the backward pass in the 16 bits that the CPU's autocast computed them in."""
-    if not (widened[0].is_cpu and torch.is_autocast_enabled("cpu")):
-        return nullcontext()
-    narrow, identities = torch.get_autocast_dtype("cpu"), set(map(id, widened))
-    return torch.autograd.graph.saved_tensors_hooks(
-        lambda tensor: tensor.detach().to(narrow if id(tensor) in identities else tensor.dtype), Tensor.float
-    )
+def _by_products(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: float) -> Tensor:
+    """Eq. 1 with dropout at this `rate`. In bfloat16 it takes half the time of the CPU's fused kernel."""
+    scores = torch.add(bias, queries @ keys.mT, alpha=queries.shape[-1] ** -0.5)
+    return dropout(scores.softmax(-1).to(values.dtype), rate, training=True) @ values
 
 
-def _in_bfloat16(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Eq. 1 by plain products, a text at a time. Over long texts that halves the time of the CPU's fused kernel."""
+def _text_by_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """In bfloat16, and so that a long text's scores stay in the processor's cache."""
     texts = zip(*(tensor.bfloat16() for tensor in (queries, keys, values, bias)), strict=True)
     return torch.stack([torch.baddbmm(b, q, k.mT, alpha=q.shape[2] ** -0.5).softmax(-1) @ v for q, k, v, b in texts])
 
@@ -59,17 +57,19 @@ class Attention(nn.Module):
 
     def split(self, padded: Tensor) -> tuple[Tensor, ...]:
         """[batch, time, parts * dim] -> each part as [batch, heads, time, head_dim]"""
-        if padded.is_cpu:  # the CPU's attention kernel is several times slower in 16 bits
-            padded = padded.float()
         return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, grid: Grid) -> Tensor:
+        rate = self.dropout if self.training else 0.0
         if keys.shape[2] >= self.rough_from:
-            return grid.pack(_in_bfloat16(queries, keys, values, bias).transpose(1, 2).flatten(2))
-        with _saved_narrow(queries, keys, values), torch.autocast(queries.device.type, enabled=False):
-            context = F.scaled_dot_product_attention(
-                queries, keys, values, bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0
-            )
+            context = _text_by_text(queries, keys, values, bias)
+        elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MOST_KEYS_FOR_PRODUCTS:
+            context = _by_products(queries, keys, values, bias, rate)
+        else:
+            dtype = torch.float32 if queries.is_cpu else queries.dtype  # the CPU's kernel is slower in 16 bits
+            with torch.autocast(queries.device.type, enabled=False):
+                parts = (part.to(dtype) for part in (queries, keys, values, bias))
+                context = F.scaled_dot_product_attention(*parts, dropout_p=rate)
         return grid.pack(context.transpose(1, 2).flatten(2))
 
 

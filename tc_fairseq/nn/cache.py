@@ -5,6 +5,7 @@ the list of its ancestors' entries. A memory's keys and values are projected onc
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from tc_fairseq.nn.attention import attention_bias
-from tc_fairseq.nn.lookup import LEAST_KEYS, Lookup, Table
+from tc_fairseq.nn.lookup import LEAST_KEYS, Entries, Lookup, Table
 from tc_fairseq.nn.memory import Memory
 
 ENTRIES_PER_SOURCE_TOKEN = 6  # the room that the cache starts with; it doubles if that runs out
@@ -23,59 +24,60 @@ class Cache:
 
     def __init__(self, memories: Sequence[Memory], projections: Sequence[Sequence[Tensor]], heads: int) -> None:
         """`projections` are the [batch, time, 2 * dim] keys and values of each layer, for each memory it reads."""
-        self._heads = heads
+        self._heads, self._memories = heads, memories
         self._memory_biases = [_widened(attention_bias(m.mask[:, None])[:, 0, 0], -torch.inf) for m in memories]
-        self._memory_entries = [[_by_head(_widened(each, 0.0), heads) for each in layer] for layer in projections]
+        tables = [[_by_head(_widened(each, 0.0), heads) for each in layer] for layer in projections]
+        self._memory_entries = [list(map(Entries.of, layer)) for layer in tables]
         strength = memories[-1].strength
         self._strength = None if strength is None or bool((strength == 1).all()) else strength
 
-        first = self._memory_entries[0][0]
-        room = LEAST_KEYS + ENTRIES_PER_SOURCE_TOKEN * first.shape[2]
-        self._past = first.new_empty(len(projections), 2, heads, room, first.shape[3])
-        self._past[..., :LEAST_KEYS, :] = 0  # what short lists of ancestors are padded with
-        self._used = LEAST_KEYS
-        self._sentences = torch.arange(len(memories[0].mask), device=first.device)  # of each hypothesis
-        self._ancestors = self._sentences.new_empty(len(self._sentences), 0)
-
-    @property
-    def position(self) -> int:
-        return self._ancestors.shape[1]
-
-    @property
-    def strength(self) -> Tensor | None:
-        """Of each hypothesis's backbone; None where all are at full strength."""
-        return None if self._strength is None else self._strength[self._sentences]
+        _, _, source_tokens, head_dim = tables[0][0].shape
+        room = LEAST_KEYS + ENTRIES_PER_SOURCE_TOKEN * source_tokens
+        self._keep(tables[0][0].new_zeros(len(tables), 2, heads, LEAST_KEYS, head_dim), room)
+        self.position, self._used = 0, LEAST_KEYS
+        self._assign(np.arange(len(memories[0].mask)))
+        # Short lists of ancestors are padded with the first entries, which hold zeros.
+        self._ancestors = torch.arange(LEAST_KEYS, device=self._past.device).expand(len(self._sentences), -1)
 
     def advance(self) -> tuple[list[Table], list[list[Table]]]:
         """Claim an entry for each hypothesis's last token. Return each layer's past, and its memories."""
-        count, device = len(self._sentences), self._past.device
-        start, self._used = self._used, self._used + count
+        start, self._used = self._used, self._used + len(self._sentences)
         if self._used > self._past.shape[3]:
-            filled = self._past[..., :start, :]
-            self._past = filled.new_empty(*filled.shape[:3], 2 * self._used, filled.shape[4])
-            self._past[..., :start, :] = filled
-        self._ancestors = torch.cat([self._ancestors, torch.arange(start, self._used, device=device)[:, None]], dim=1)
+            self._keep(self._past[..., :start, :], 2 * self._used)
+        earlier = self._ancestors[:, 1:] if self.position < LEAST_KEYS else self._ancestors
+        self._ancestors = torch.cat([earlier, torch.arange(start, self._used, device=earlier.device)[:, None]], dim=1)
+        self.position += 1
 
-        entries = self._ancestors
-        if (missing := LEAST_KEYS - self.position) > 0:
-            entries = torch.cat([torch.arange(missing, device=device).expand(count, -1), entries], dim=1)
-        bias = torch.where(entries < LEAST_KEYS, -torch.inf, 0.0)
-        ancestry = Lookup.of(entries, bias, heads=self._heads, table_size=self._past.shape[3])
+        bias = torch.where(self._ancestors < LEAST_KEYS, -torch.inf, 0.0)
+        ancestry = Lookup.of(self._ancestors, bias, heads=self._heads, table_size=self._past.shape[3])
         newest = self._past[..., start : self._used, :].permute(0, 3, 1, 2, 4)
-        pasts = list(map(Table, self._past, [ancestry] * len(newest), newest))
-
-        lookups = [self._memory_lookup(bias) for bias in self._memory_biases]
-        return pasts, [list(map(Table, layer, lookups)) for layer in self._memory_entries]
+        return list(map(Table, self._past_entries, repeat(ancestry), newest.unbind())), self._memory_tables
 
     def reorder(self, parents: np.ndarray) -> None:
         """Continue the hypotheses `parents`. Any may come twice, or never."""
-        rows = torch.from_numpy(parents).to(self._past.device)
-        self._sentences, self._ancestors = self._sentences.index_select(0, rows), self._ancestors.index_select(0, rows)
+        self._ancestors = self._ancestors.index_select(0, torch.from_numpy(parents).to(self._past.device))
+        if not np.array_equal(sentences := self._sentences[parents], self._sentences):
+            self._assign(sentences)
 
-    def _memory_lookup(self, bias: Tensor) -> Lookup:
+    def _keep(self, filled: Tensor, room: int) -> None:
+        self._past = filled.new_empty(*filled.shape[:3], room, filled.shape[4])
+        self._past[..., : filled.shape[3], :] = filled
+        self._past_entries = list(map(Entries.of, self._past))
+
+    def _assign(self, sentences: np.ndarray) -> None:
+        """Give each hypothesis its sentence's memories. BBF's two have one mask, and so one lookup."""
+        self._sentences, rows = sentences, torch.from_numpy(sentences).to(self._past.device)
+        self.strength = None if self._strength is None else self._strength[rows]  # None: all are at full strength
+        lookups: list[Lookup] = []
+        for memory, bias in zip(self._memories, self._memory_biases, strict=True):
+            shared = lookups and memory.mask is self._memories[0].mask
+            lookups.append(lookups[0] if shared else self._memory_lookup(bias, rows))
+        self._memory_tables = [list(map(Table, layer, lookups)) for layer in self._memory_entries]
+
+    def _memory_lookup(self, bias: Tensor, sentences: Tensor) -> Lookup:
         time = bias.shape[1]
-        entries = torch.add(torch.arange(time, device=bias.device), self._sentences[:, None], alpha=time)
-        return Lookup.of(entries, bias.index_select(0, self._sentences), heads=self._heads, table_size=bias.numel())
+        entries = torch.add(torch.arange(time, device=bias.device), sentences[:, None], alpha=time)
+        return Lookup.of(entries, bias.index_select(0, sentences), heads=self._heads, table_size=bias.numel())
 
 
 def _widened(tensor: Tensor, fill: float) -> Tensor:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 LEAST_KEYS = 16  # the CPU's softmax is not vectorised over fewer, so shorter lists are padded
 
@@ -20,37 +19,53 @@ class Lookup(NamedTuple):
 
     heads: int
     pattern: Tensor  # [hypotheses * heads, the table's vectors], sparse; its values are the attention bias
-    vectors: Tensor  # [hypotheses * heads, keys], the pattern's columns
+    vectors: Tensor  # the pattern's columns, row after row
+    starts: Tensor  # of each row among them, and their end
 
     @classmethod
     def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> "Lookup":
         """`entries`, in rising order, and `bias` are [hypotheses, keys]."""
         count, keys = entries.shape
-        vectors = entries[:, None] + torch.arange(0, heads * table_size, table_size, device=entries.device)[:, None]
-        pattern = torch.sparse_csr_tensor(
-            torch.arange(0, vectors.numel() + 1, keys, device=entries.device),
-            vectors.view(-1),
-            bias[:, None].expand(count, heads, keys).reshape(-1),
-            (count * heads, heads * table_size),
-            check_invariants=False,
+        firsts = torch.arange(0, heads * table_size, table_size, device=entries.device)
+        vectors = (entries[:, None] + firsts[:, None]).view(-1)
+        starts = torch.arange(0, len(vectors) + 1, keys, device=entries.device)
+        biases = bias[:, None].expand(count, heads, keys).reshape(-1)
+        shape = count * heads, heads * table_size
+        return cls(
+            heads, torch.sparse_csr_tensor(starts, vectors, biases, shape, check_invariants=False), vectors, starts
         )
-        return cls(heads, pattern, vectors.view(-1, keys))
+
+
+class Entries(NamedTuple):
+    """One layer's keys and values in float32, as the two products take them."""
+
+    keys: Tensor  # [head_dim, heads * entries]
+    values: Tensor  # [heads * entries, head_dim]
+
+    @classmethod
+    def of(cls, table: Tensor) -> "Entries":
+        """A view of [2, heads, entries, head_dim]."""
+        keys, values = table.view(2, -1, table.shape[3])
+        return cls(keys.T, values)
 
 
 class Table(NamedTuple):
-    """One layer's keys and values, and a step's lookup in them."""
+    """One layer's entries, and a step's lookup in them."""
 
-    entries: Tensor  # [2, heads, entries, head_dim] in float32: keys and values
+    entries: Entries
     lookup: Lookup
     newest: Tensor | None = None  # [hypotheses, 2, heads, head_dim]: the entries that this step is to fill
 
     def attend(self, queries: Tensor, weights: list[Tensor] | None = None) -> Tensor:
         """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives the heads' mean attention."""
-        heads, pattern, vectors = self.lookup
-        size = self.entries.shape[3]
-        keys, values = self.entries.view(2, -1, size).unbind()
-        scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys.T, alpha=size**-0.5)
-        shares = scores.values().view_as(vectors).softmax(-1)
+        (keys, values), (heads, pattern, vectors, starts), _ = self
+        (count, dim), size = queries.shape, values.shape[1]
+        scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys, alpha=size**-0.5)
+        shares = scores.values().view(count, heads, -1).softmax(-1)
         if weights is not None:
-            weights.append(shares.view(len(queries), heads, -1).mean(1))
-        return F.embedding_bag(vectors, values, mode="sum", per_sample_weights=shares).view(queries.shape)
+            weights.append(shares.mean(1))
+        # F.embedding_bag spends longer on its checks than a step of one sentence does on these sums.
+        sums = torch.embedding_bag(
+            values, vectors, starts, per_sample_weights=shares.view(-1), include_last_offset=True
+        )
+        return sums[0].view(count, dim)

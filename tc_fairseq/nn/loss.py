@@ -9,6 +9,7 @@ from tc_fairseq.nn.grid import Grid
 from tc_fairseq.text.vocabulary import PAD
 
 CHUNK_LOGITS = {"cpu": 2**23, "cuda": 2**28}
+CPU_ROWS = 512  # more make the products no faster, and the logits leave the cache
 
 
 def smoothed_cross_entropy(states: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
@@ -35,7 +36,7 @@ class _ProjectedLoss(torch.autograd.Function):
         loss, nll = torch.zeros(2, device=states.device).unbind()
         state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32) if learn else None
 
-        rows = max(1, CHUNK_LOGITS["cpu" if states.is_cpu else "cuda"] // size)
+        rows = max(1, min(CPU_ROWS, CHUNK_LOGITS["cpu"] // size) if states.is_cpu else CHUNK_LOGITS["cuda"] // size)
         for x, y, counted in zip(
             states.to(dtype).split(rows), target[:, None].split(rows), real.split(rows), strict=True
         ):

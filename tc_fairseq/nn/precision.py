@@ -59,10 +59,11 @@ class Int8Linear(nn.Module):
             warnings.simplefilter("ignore")
             quantised = torch._make_per_channel_quantized_tensor(steps, scales.double(), zeros, 0)
         self.packed = torch.ops.quantized.linear_prepack(quantised, linear.bias)
+        self.product = torch.ops.quantized.linear_dynamic.default.op  # its wrapper searches every argument first
         self.reduce_range = not torch.cpu._is_vnni_supported()  # older instructions overflow on the full 8 bits
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.quantized.linear_dynamic.default(x, self.packed, self.reduce_range)
+        return self.product(x, self.packed, self.reduce_range)
 
 
 def freeze_for_decoding(network: nn.Module, precision: str) -> str:

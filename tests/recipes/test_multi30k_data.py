@@ -28,6 +28,7 @@ def write_multi30k(folder):
     for split in ("train", "val", "test_2016_flickr"):
         write_lines(folder / f"{split}.en.gz", [f"A dog in the {split} set."])
         write_lines(folder / f"{split}.de.gz", [f"Ein Hund in {split}."])
+        write_lines(folder / f"{split}.fr.gz", [f"Un chien dans {split}."])
 
 
 def write_pairs(prefix, pairs, ending=""):

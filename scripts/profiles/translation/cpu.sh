@@ -10,3 +10,9 @@ BIG=(--encoder-ffn-embed-dim 1024)
 IWSLT_SUBWORDS=4000
 IWSLT=(--max-update 1000)
 ADAPTATION=(--max-update 30 --total-num-update 30 --warmup-updates 3 --max-tokens 1024)
+
+# The evidence recipe. Its controls match bbf's parameters (WIDE) and its wall time (LONG).
+EVIDENCE=(--max-update 1500 --validate-after-updates 1000)
+WIDE=(--encoder-ffn-embed-dim 1068)
+LONG=(--max-update 2200)
+CONTROL_SEEDS=1  # how many of the seeds the systems outside `main` get

@@ -11,3 +11,9 @@ BIG=(--dropout 0.3 --lr 5e-4)
 IWSLT_SUBWORDS=16000
 IWSLT=(--max-update 12000 --dropout 0.3 --save-interval-updates 200)
 ADAPTATION=(--max-update 1000 --total-num-update 1000 --warmup-updates 100 --max-tokens 4096)
+
+# The evidence recipe. Its controls match bbf's parameters (WIDE) and its wall time (LONG).
+EVIDENCE=()
+WIDE=(--encoder-ffn-embed-dim 3072)
+LONG=(--max-update 260000)
+CONTROL_SEEDS=3  # how many of the seeds the systems outside `main` get
