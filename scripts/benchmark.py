@@ -11,13 +11,14 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import bart, commands, decoding, training
+from benchmarking import bart, commands, decoding, noising, training
 from benchmarking.measuring import isolated
 
 PARTS = {
     "commands": commands.every_interface,  # first, while this process is small: a command's peak is at least ours
     "train-base": training.base,
     "train-small": training.small,
+    "noise": noising.objectives,
     "decode-base": decoding.base,
     "decode-small": decoding.small,
     "compress": decoding.compressors,

@@ -23,7 +23,23 @@ def option(default: Any, help: str) -> Any:
 
 
 @dataclass
-class ModelConfig:
+class ItcOptions:
+    """What translators, compressors and readers all have."""
+
+    nat_layers: int = option(6, "ITC: number of NAT decoder layers")
+    nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
+    nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")
+    nat_attention_heads: int = option(8, "ITC: number of the NAT decoder's attention heads")
+    text_predictor: str = option("ctc", "ITC: the loss of the text predictor, ctc or cross_entropy")
+
+    @classmethod
+    def given(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a run's options that are fields of this class, and were not left out."""
+        return {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
+
+
+@dataclass
+class ModelConfig(ItcOptions):
     encoder_layers: int = option(6, "number of encoder layers")
     encoder_embed_dim: int = option(512, "width of the encoder")
     encoder_ffn_embed_dim: int = option(2048, "width of the encoder's feed-forward blocks")
@@ -66,18 +82,11 @@ class ModelConfig:
     source_moses: str = option(
         "", "ETC Joint: the language, if the source has Moses' tokens and the compressor has not"
     )
-    nat_layers: int = option(6, "ITC: number of NAT decoder layers")
-    nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
-    nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")
-    nat_attention_heads: int = option(8, "ITC: number of the NAT decoder's attention heads")
-    text_predictor: str = option("ctc", "ITC: the loss of the text predictor, ctc or cross_entropy")
 
     @staticmethod
     def of(options: Mapping[str, Any]) -> "ModelConfig":
         """Pick a network's settings out of a run's options, and check them."""
-        config = ModelConfig(
-            **{f.name: options[f.name] for f in fields(ModelConfig) if options.get(f.name) is not None}
-        )
+        config = ModelConfig(**ModelConfig.given(options))
         check_ratio(config.compression_ratio)
         for name, choices in CHOICES.items():
             if (value := getattr(config, name)) not in choices:

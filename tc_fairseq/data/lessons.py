@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tc_fairseq.data.streams import Stream
-from tc_fairseq.text.alignment import kept_words
+from tc_fairseq.text.alignment import kept_words, letters
 from tc_fairseq.text.noise import Noise
 from tc_fairseq.text.vocabulary import Vocabulary
 
@@ -34,9 +34,7 @@ def _lesson(words: list[Word] | list[list[int]], kept: list[bool], target: list[
 class PairedLessons:
     def __init__(self, sources: Stream, targets: Stream, vocabulary: Vocabulary, *, seed: int = 1) -> None:
         self.sources, self.targets, self.vocabulary, self.seed = sources, targets, vocabulary, seed
-        # Words match whatever their case and the punctuation that clings to them: "(Police" is kept as "police".
-        pieces = (vocabulary.marking.join([symbol]) for symbol in vocabulary.symbols)
-        self.letters = ["".join(filter(str.isalnum, piece.casefold())) for piece in pieces]
+        self.letters = [letters(vocabulary.marking.join([symbol])) for symbol in vocabulary.symbols]
 
     def __call__(self, index: int, epoch: int) -> Lesson:
         source, target = self.sources[index][:-1].tolist(), self.targets[index][:-1].tolist()

@@ -19,7 +19,7 @@ from tc_fairseq.backbone.seq2seq import Seq2Seq
 from tc_fairseq.errors import UserError
 from tc_fairseq.hub.model import Model
 from tc_fairseq.nn.attention import MemoryAttention
-from tc_fairseq.text.alignment import kept_words
+from tc_fairseq.text.alignment import kept_words, letters
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.vocabulary import EOS, Vocabulary
 
@@ -165,4 +165,4 @@ def _watching(
 
 
 def _spellings(text: Text) -> list[str]:
-    return ["".join(filter(str.isalnum, word.casefold())) or word for word in text.words]
+    return [letters(word) or word for word in text.words]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from tc_fairseq.backbone.config import CHOICES, flag, option
+from tc_fairseq.backbone.config import CHOICES, ItcOptions, flag, option
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.precision import PRECISIONS
@@ -25,7 +25,7 @@ _CHOICES = {
 
 
 @dataclass
-class ReaderConfig:
+class ReaderConfig(ItcOptions):
     encoder: str = option("albert/albert-base-v2", "a Hugging Face encoder's name or folder")
     freeze_encoder: bool = option(False, "train only what is added to the encoder")
     dropout: float = option(0.1, "dropout in fusion, ITC and classifiers; the encoder keeps its own")
@@ -47,16 +47,6 @@ class ReaderConfig:
     )
     compressor_beam: int = option(5, "ETC: the compressor's beam")
     compressor_precision: str = option("auto", "ETC: the compressor's number format, as in `tc-fairseq compress`")
-    nat_layers: int = option(6, "ITC: number of NAT decoder layers")
-    nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
-    nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")
-    nat_attention_heads: int = option(8, "ITC: number of the NAT decoder's attention heads")
-    text_predictor: str = option("ctc", "ITC: the loss of the text predictor, ctc or cross_entropy")
-
-    @staticmethod
-    def given(options: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of a run's options that are a reader's, and were not left out."""
-        return {f.name: options[f.name] for f in fields(ReaderConfig) if options.get(f.name) is not None}
 
     @staticmethod
     def of(task: str, options: Mapping[str, Any]) -> "ReaderConfig":

@@ -6,6 +6,11 @@ from typing import TypeVar
 H = TypeVar("H", bound=Hashable)
 
 
+def letters(text: str) -> str:
+    """Words match whatever their case and the punctuation that clings to them: "(Police" is kept as "police"."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def kept_words(source: Sequence[H], target: Sequence[H]) -> list[bool]:
     """Mark a longest common subsequence in `source`, then one match for each target word that is left over."""
     places: dict[H, int] = {}  # bit i is set where source[i] is the word
