@@ -14,25 +14,31 @@ from tc_fairseq.nn.memory import Memory
 class EncoderSideFusion(nn.Module):
     """Add to each source state what it finds in the backbone (Eq. 16-17)."""
 
+    residual: Tensor
+
     def __init__(self, config: StackConfig, *, feed_forward: bool) -> None:
         super().__init__()
         self.attention = MemoryAttention(config, config.dim)
         self.feed_forward = (
             nn.Sequential(nn.LayerNorm(config.dim), FeedForward(config)) if feed_forward else nn.Identity()
         )
+        # The attention also passes around the FFN. At first it finds much the same for every word, and all of the FFN's
+        # ReLUs can die of that: as the only way, they would shut the backbone out for good.
+        self.register_buffer("residual", torch.tensor(float(feed_forward)))
         self.dropout = config.dropout
 
     def silence(self) -> None:
-        """Zero the last projection, so that a pretrained encoder starts as it was."""
+        """Close the residual and zero the last projection, so that a pretrained encoder starts as it was."""
         *_, last = (
             module for module in (self.attention.output, *self.feed_forward.modules()) if type(module) is nn.Linear
         )
-        nn.init.zeros_(last.weight)
-        nn.init.zeros_(last.bias)
+        for tensor in (self.residual, last.weight, last.bias):
+            nn.init.zeros_(tensor)
 
     def forward(self, source: Memory, backbone: Memory, strength: Tensor) -> Tensor:
         grid = Grid.of(source.mask)
-        found = self.feed_forward(self.attention(grid.pack(source.states), grid, backbone))
+        found = self.attention(grid.pack(source.states), grid, backbone)
+        found = self.feed_forward(found) + self.residual * found
         return source.states + strength[:, None, None] * grid.pad(dropout(found, self.dropout, self.training))
 
 

@@ -17,7 +17,7 @@ from tc_fairseq.hub.stock import from_stock, stock_config
 from tc_fairseq.nn.allocator import WithoutInitialisation
 from tc_fairseq.text.vocabulary import Vocabulary
 
-FORMAT = 2  # adds settings to format 1, which loads with their defaults
+FORMAT = 3  # the settings that an earlier format lacks take their defaults, and its weights are `migrated`
 WEIGHTS_FILE = "model.pt"  # a model folder's checkpoint
 PREFIX = "network."  # where the fairseq model keeps its network
 
@@ -81,6 +81,7 @@ class Checkpoint:
         try:
             self.state = torch.load(self.path, map_location="cpu", weights_only=True)
             self.options = options_of(self.state.get("args") or self.state["cfg"]["model"])
+            self.state["model"] = migrated(self.state["model"])
         except pickle.UnpicklingError:
             raise UserError(
                 f"{self.path} holds more than weights and options, or is no checkpoint. It was not loaded."
@@ -106,6 +107,13 @@ class Checkpoint:
         return network_of(self.blueprint(vocabularies), self.state["model"])
 
 
+def migrated(weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Before format 3, encoder-side fusion had no residual."""
+    fusion = f"{PREFIX}encoder.fusion.encoder_side."
+    closed = {f"{fusion}residual": torch.zeros(())} if f"{fusion}attention.output.bias" in weights else {}
+    return closed | dict(weights)
+
+
 def network_of(blueprint: Blueprint, weights: Mapping[str, torch.Tensor]) -> Network:
     with WithoutInitialisation():
         network = blueprint.build()
@@ -116,7 +124,7 @@ def network_of(blueprint: Blueprint, weights: Mapping[str, torch.Tensor]) -> Net
 def weights_for(network: Network, weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     """A checkpoint's weights under the network's own names."""
     if any(name.startswith(PREFIX) for name in weights):
-        return {name.removeprefix(PREFIX): tensor for name, tensor in weights.items()}
+        return {name.removeprefix(PREFIX): tensor for name, tensor in migrated(weights).items()}
     own = network.state_dict()
     converted = from_stock(weights, list(own))
     for name in ("encoder.base.embedding.weight", "decoder.embedding.weight"):

@@ -4,6 +4,7 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from tc_fairseq.backbone.itc_compressor import WritingItc
+from tc_fairseq.hub.checkpoint import migrated
 from tc_fairseq.models.model import Supervision
 from tc_fairseq.nn.precision import training_autocast
 from tc_fairseq.readers.network import ReaderNetwork
@@ -14,6 +15,9 @@ class ReaderModel(BaseFairseqModel):
     def __init__(self, network: ReaderNetwork, precision: str) -> None:
         super().__init__()
         self.network, self.precision = network, precision
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        state_dict.update(migrated(state_dict))
 
     def forward(
         self, supervision: Supervision, rows: Rows | None = None, compressions: Rows | None = None

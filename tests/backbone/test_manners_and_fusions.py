@@ -106,6 +106,14 @@ def test_an_empty_compression_bypasses_fusion_in_its_row_alone(no_grad, fusion):
     assert [torch.allclose(a, b, atol=1e-5) for a, b in pairs] == [not row for row in COMPRESSIONS]
 
 
+@pytest.mark.parametrize("fusion", ["bef", "bbf"])
+def test_the_backbone_is_read_even_if_every_relu_of_the_fusion_has_died(no_grad, fusion):
+    model = toys.network("etc_pipeline", fusion)
+    model.encoder.fusion.encoder_side.feed_forward[1].expand.bias.fill_(-100)
+    own, other = (toys.log_probs(model, SOURCES[:1], TARGETS[:1], [words])[0] for words in ([4, 20, 7], [16, 19]))
+    assert not torch.allclose(own, other, atol=1e-3)
+
+
 def linear(inputs, outputs):
     return inputs * outputs + outputs
 

@@ -68,6 +68,9 @@ def test_a_resumed_training_logs_the_same_losses_and_needs_no_encoder(encoder, s
     straight = train_reader(sets, "span_reading", tmp_path / "straight", *options, updates=7)
     first = train_reader(sets, "span_reading", tmp_path / "broken", *options, updates=3)
     shutil.rmtree(copy)
+    saved = torch.load(tmp_path / "broken/checkpoint_last.pt")
+    del saved["model"]["network.encoder.fusion.encoder_side.residual"]  # as in format 2
+    torch.save(saved, tmp_path / "broken/checkpoint_last.pt")
     assert losses(first + train_reader(sets, "span_reading", tmp_path / "broken", *options, updates=7)) == losses(
         straight
     )
