@@ -129,7 +129,7 @@ def _decode(network: Seq2Seq, model: Model, source: Text, tokens: Tensor, backbo
         found = generation.translate([network], tokens, model.search, given)
     output = Text.written(model.blueprint.target, found[0][0].tokens)
 
-    gates = [layer.gate.project for layer in network.decoder.stack.layers if layer.memories == 2]
+    gates = [layer.gate.project for layer in network.decoder.stack.layers if len(layer.reading) == 2]
     with _watching([network.decoder.stack.layers[-1], network.encoder.fusion], gates) as (attention, logits):
         previous = tokens.new_tensor([[EOS, *output.tokens]])
         network(tokens, previous, given, tokens.new_tensor([budget(len(source.tokens), ratio)]))

@@ -1,6 +1,7 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -107,11 +108,18 @@ class MemoryAttention(Attention):
         (queries,), (keys, _) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
         return (queries @ keys.mT * self.head_dim**-0.5 + attention_bias(memory.mask[:, None])).softmax(-1).mean(1)
 
-    def forward(self, x: Tensor, grid: Grid, memory: Memory | Table, weights: list[Tensor] | None = None) -> Tensor:
-        """When decoding, the memory is a table of the cache, and `weights` can receive the attention paid to it."""
-        if isinstance(memory, Table):
-            context = memory.attend(self.query(x), weights)
-        else:
-            (queries,), (keys, values) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
-            context = self.attend(queries, keys, values, attention_bias(memory.mask[:, None]), grid)
+    def forward(self, x: Tensor, grid: Grid, memory: Memory) -> Tensor:
+        (queries,), (keys, values) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
+        context = self.attend(queries, keys, values, attention_bias(memory.mask[:, None]), grid)
         return self.output(context.to(x.dtype))
+
+
+class SideBySide(nn.Module):
+    """Linear layers on one input, which belong to other modules. A frozen network makes them one product."""
+
+    def __init__(self, linears: Sequence[nn.Linear]) -> None:
+        super().__init__()
+        self.linears = tuple(linears)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([linear(x) for linear in self.linears], dim=1)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tc_fairseq.nn.attention import MemoryAttention, SelfAttention
+from tc_fairseq.nn.attention import MemoryAttention, SelfAttention, SideBySide
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
 from tc_fairseq.nn.grid import Grid
@@ -44,39 +44,39 @@ class Layer(nn.Module):
         self, config: StackConfig, *, memories: int = 0, memory_dim: int = 0, share_attention: bool = False
     ) -> None:
         super().__init__()
-        self.memories, self.share_attention = memories, share_attention
         self.pre_norm, self.dropout = config.pre_norm, config.dropout
         self.self_attention = SelfAttention(config)
         self.self_norm = nn.LayerNorm(config.dim)
+        self.reading: list[MemoryAttention] = []  # the attention over each memory
         if memories >= 1:
             self.source_attention = MemoryAttention(config, memory_dim)
             self.context_norm = nn.LayerNorm(config.dim)
+            self.reading.append(self.source_attention)
         if memories == 2:
             if not share_attention:
                 self.backbone_attention = MemoryAttention(config, memory_dim)
+            self.reading.append(self.source_attention if share_attention else self.backbone_attention)
+            self.queries = SideBySide([attention.query for attention in self.reading])
             self.gate = ContextGate(config.dim)
         self.feed_forward = FeedForward(config)
         self.feed_forward_norm = nn.LayerNorm(config.dim)
 
-    def _attention(self, memory: int) -> MemoryAttention:
-        return self.backbone_attention if memory and not self.share_attention else self.source_attention
-
     def project(self, memories: Sequence[Memory]) -> list[Tensor]:
         """The keys and values that a cache keeps of each memory that this layer reads."""
-        return [self._attention(index).project(memory) for index, memory in enumerate(memories[: self.memories])]
+        return [attention.project(memory) for attention, memory in zip(self.reading, memories, strict=False)]
 
     def forward(
         self,
         x: Tensor,  # [rows, dim]
         grid: Grid,
         visible: Tensor | Table,  # to self-attention
-        memories: Sequence[Memory | Table] = (),
+        memories: Sequence[Memory] | Table = (),
         strength: Tensor | None = None,  # [rows, 1], of the second memory
         weights: list[Tensor] | None = None,
     ) -> Tensor:
         x = self._residual(x, self.self_norm, self.self_attention, grid, visible)
         if memories:
-            x = self._residual(x, self.context_norm, self._context, grid, memories[: self.memories], strength, weights)
+            x = self._residual(x, self.context_norm, self._context, grid, memories, strength, weights)
         return self._residual(x, self.feed_forward_norm, self.feed_forward)
 
     def _residual(self, x: Tensor, norm: nn.Module, branch: Callable[..., Tensor], *arguments: object) -> Tensor:
@@ -87,12 +87,19 @@ class Layer(nn.Module):
         self,
         x: Tensor,
         grid: Grid,
-        memories: Sequence[Memory | Table],
+        memories: Sequence[Memory] | Table,
         strength: Tensor | None,
         weights: list[Tensor] | None,
     ) -> Tensor:
-        source = self.source_attention(x, grid, memories[0], weights)  # Eq. 11
-        if len(memories) == 1:
-            return source
-        fused = self.gate(source, self._attention(1)(x, grid, memories[1]))  # Eq. 18, or Eq. 21
-        return fused if strength is None else torch.lerp(source, fused, strength.to(source.dtype))
+        """Eq. 11, and for a second memory Eq. 18 or 21."""
+        reading = self.reading
+        if isinstance(memories, Table):
+            queries = reading[0].query(x) if len(reading) == 1 else self.queries(x)
+            found = memories.attend(queries, weights).to(x.dtype).chunk(len(reading), dim=1)
+            contexts = [attention.output(part) for attention, part in zip(reading, found, strict=True)]
+        else:
+            contexts = [attention(x, grid, memory) for attention, memory in zip(reading, memories, strict=False)]
+        if len(contexts) == 1:
+            return contexts[0]
+        fused = self.gate(*contexts)
+        return fused if strength is None else torch.lerp(contexts[0], fused, strength.to(fused.dtype))

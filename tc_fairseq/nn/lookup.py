@@ -24,12 +24,12 @@ class Lookup(NamedTuple):
 
     @classmethod
     def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> "Lookup":
-        """`entries`, in rising order, and `bias` are [hypotheses, keys]."""
+        """`entries` is [hypotheses, keys], in rising order. `bias` is [hypotheses, groups of heads, keys]."""
         count, keys = entries.shape
         firsts = torch.arange(0, heads * table_size, table_size, device=entries.device)
         vectors = (entries[:, None] + firsts[:, None]).view(-1)
         starts = torch.arange(0, len(vectors) + 1, keys, device=entries.device)
-        biases = bias[:, None].expand(count, heads, keys).reshape(-1)
+        biases = bias[:, :, None].expand(-1, -1, heads // bias.shape[1], -1).reshape(-1)
         shape = count * heads, heads * table_size
         return cls(
             heads, torch.sparse_csr_tensor(starts, vectors, biases, shape, check_invariants=False), vectors, starts
@@ -57,13 +57,13 @@ class Table(NamedTuple):
     newest: Tensor | None = None  # [hypotheses, 2, heads, head_dim]: the entries that this step is to fill
 
     def attend(self, queries: Tensor, weights: list[Tensor] | None = None) -> Tensor:
-        """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives the heads' mean attention."""
+        """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives each head's attention."""
         (keys, values), (heads, pattern, vectors, starts), _ = self
         (count, dim), size = queries.shape, values.shape[1]
         scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys, alpha=size**-0.5)
         shares = scores.values().view(count, heads, -1).softmax(-1)
         if weights is not None:
-            weights.append(shares.mean(1))
+            weights.append(shares)
         # F.embedding_bag spends longer on its checks than a step of one sentence does on these sums.
         sums = torch.embedding_bag(
             values, vectors, starts, per_sample_weights=shares.view(-1), include_last_offset=True

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.nn.attention import Attention
+from tc_fairseq.nn.attention import Attention, SideBySide
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 LONG_TEXT = 256  # tokens
@@ -36,11 +36,11 @@ def training_autocast(precision: str, weight: Tensor) -> AbstractContextManager[
 class PackedLinear(nn.Module):
     """A frozen linear layer whose weight is laid out once, as oneDNN's kernels read it."""
 
-    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
         self.dtype = dtype
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().to(dtype), 64)
-        self.offset = None if linear.bias is None else linear.bias.detach().to(dtype)
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 64)
+        self.offset = None if bias is None else bias.detach().to(dtype)
 
     def forward(self, x: Tensor) -> Tensor:
         product = torch.ops.mkldnn._linear_pointwise.default(x.to(self.dtype), self.packed, self.offset, "none", [], "")
@@ -50,15 +50,14 @@ class PackedLinear(nn.Module):
 class Int8Linear(nn.Module):
     """A frozen linear layer in 8 bits: one scale for each output's weights, and one for the input of each call."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        weight = linear.weight.detach()
         scales = weight.abs().amax(1).clamp(min=1e-8) / 127
         steps, zeros = (weight / scales[:, None]).round_().to(torch.int8), torch.zeros_like(scales).long()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             quantised = torch._make_per_channel_quantized_tensor(steps, scales.double(), zeros, 0)
-        self.packed = torch.ops.quantized.linear_prepack(quantised, linear.bias)
+        self.packed = torch.ops.quantized.linear_prepack(quantised, bias)
         self.product = torch.ops.quantized.linear_dynamic.default.op  # its wrapper searches every argument first
         self.reduce_range = not torch.cpu._is_vnni_supported()  # older instructions overflow on the full 8 bits
 
@@ -86,7 +85,15 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
         if isinstance(parent, Attention) and precision != "float32" and has_bfloat16(weight.device):
             parent.rough_from = LONG_TEXT
         for name, child in parent.named_children():
-            if isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
-                fast = Int8Linear(child) if precision == "int8" else PackedLinear(child, getattr(torch, precision))
-                setattr(parent, name, fast)
+            if isinstance(child, SideBySide):
+                weight, bias = (
+                    torch.cat([getattr(each, part) for each in child.linears]) for part in ("weight", "bias")
+                )
+                setattr(parent, name, _frozen(weight, bias, precision))
+            elif isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
+                setattr(parent, name, _frozen(child.weight, child.bias, precision))
     return precision
+
+
+def _frozen(weight: Tensor, bias: Tensor | None, precision: str) -> nn.Module:
+    return Int8Linear(weight, bias) if precision == "int8" else PackedLinear(weight, bias, getattr(torch, precision))

@@ -34,10 +34,10 @@ class Stack(nn.Module):
         mask: Tensor | None,  # [batch, time]; a cache needs none
         memories: Sequence[Memory] = (),
         cache: Cache | None = None,
-        weights: list[Tensor] | None = None,  # with a cache: receives the top layer's attention over the first memory
+        weights: list[Tensor] | None = None,  # with a cache: receives the top layer's attention over its memories
     ) -> Tensor:
         visible: Sequence[Tensor | Table]  # for each layer, as is the next
-        readable: Sequence[Sequence[Memory | Table]]
+        readable: Sequence[Sequence[Memory] | Table]
         if cache is None:
             assert mask is not None
             grid = Grid.of(mask)

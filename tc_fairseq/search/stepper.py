@@ -51,7 +51,8 @@ class DecoderStepper:
         logits = self.decoder.output(states[:, 0]).float()
         if self.temperature != 1:
             logits /= self.temperature
-        return Step(torch.log_softmax(logits, -1, out=logits), weights[0][:, self.source] if weights else None)
+        attention = weights[0][:, : self.decoder.stack.config.heads, self.source].mean(1) if weights else None
+        return Step(torch.log_softmax(logits, -1, out=logits), attention)
 
     def reorder(self, parents: np.ndarray) -> None:
         self.cache.reorder(parents)
