@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="tc_fairseq",
-    version="0.2.0",
+    version="0.3.0",
     description="Text Compression-aided Transformer Encoding, as a fairseq plugin",
     author="The tc_fairseq authors",
     license="MIT",

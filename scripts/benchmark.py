@@ -21,6 +21,7 @@ PARTS = {
     "noise": noising.objectives,
     "decode-base": decoding.base,
     "decode-small": decoding.small,
+    "fusion": decoding.fusion,
     "compress": decoding.compressors,
     "bart": bart.articles,  # from the work folder of examples/cnndm, beside --work
 }
@@ -29,7 +30,9 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--work", type=Path, default=Path("runs/multi30k"), help="the Multi30k recipe's work folder")
+    parser.add_argument(
+        "--work", type=Path, default=Path("runs/multi30k"), help="the work folder of multi30k or evidence"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(unknown)}")
@@ -41,7 +44,7 @@ def main() -> None:
     libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "ctranslate2"))
     print(f"{len(os.sched_getaffinity(0))} cores of {platform.machine()}; {libraries}.\n")
     with tempfile.TemporaryDirectory() as scratch:
-        if any(part.endswith("-base") for part in parts):
+        if any(part.endswith(("-base", "fusion")) for part in parts):
             isolated("benchmarking.fixtures.make_base", Path(scratch))
         for part in parts:
             PARTS[part](arguments.work.resolve(), Path(scratch))

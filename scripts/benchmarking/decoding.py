@@ -25,45 +25,69 @@ def _ours(name: str, job: Job, precisions: str, **options: Any) -> dict[str, Row
     return {f"{name} {p}": ("ours", job, {"precision": p, **options}) for p in precisions.split()}
 
 
+def _base_jobs(scratch: Path) -> dict[int, Job]:
+    lines = list(read_lines(scratch / "test.en"))
+    return {
+        size: Job(scratch / "transformer_plain", scratch / "base", lines[:count], (size,), LENGTH)
+        for size, count in ((32, 64), (1, 3))
+    }
+
+
+def _small_jobs(work: Path, scratch: Path) -> tuple[Job, Job, Job]:
+    """`plain`, `bbf` with its compressions made beforehand, and `itc`."""
+    plain = Job(work / "models/plain", scratch / "small", list(read_lines(work / "text/translation/test.en")), (None,))
+    compressor = replace(plain, folder=work / "models/compressor")
+    compressions = isolated("benchmarking.engines.compressions", compressor).result
+    return (
+        plain,
+        replace(plain, folder=work / "models/bbf", compressions=compressions),
+        replace(plain, folder=work / "models/itc"),
+    )
+
+
 def base(work: Path, scratch: Path) -> None:
     isolated("benchmarking.fixtures.make_peers", scratch / "transformer_plain", scratch / "base")
-    lines = list(read_lines(scratch / "test.en"))
-    for size, count in ((32, 64), (1, 3)):
-        job = Job(scratch / "transformer_plain", scratch / "base", lines[:count], (size,), LENGTH)
-        compressions = [" ".join(line.split()[: LENGTH * 6 // 10]) for line in job.lines]
-        rows = {
-            **_peers(job),
-            **_ours("`plain`", job, "float32 bfloat16 int8"),
-            **_ours("`bbf`", replace(job, folder=scratch / "transformer_bbf", compressions=compressions), "int8"),
-            **_ours("`itc`", replace(job, folder=scratch / "itc_transformer"), "int8"),
-        }
-        compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", count * LENGTH)
+    for size, job in _base_jobs(scratch).items():
+        rows = {**_peers(job), **_ours("`plain`", job, "float32 bfloat16 int8")}
+        compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", len(job.lines) * LENGTH)
 
 
 def small(work: Path, scratch: Path) -> None:
     from tc_fairseq.metrics.bleu import bleu
 
     isolated("benchmarking.fixtures.make_peers", work / "models/plain", scratch / "small")
-    lines, references = (list(read_lines(work / f"text/translation/test.{side}")) for side in ("en", "de"))
-    job = Job(work / "models/plain", scratch / "small", lines, (16, 32, 64))
-    default = replace(job, batch_sizes=(None,))
-    _, compressions = isolated(
-        "benchmarking.engines.ours", replace(default, folder=work / "models/compressor"), "float32"
-    ).result
-    bbf = replace(default, folder=work / "models/bbf")
+    plain, bbf, itc = _small_jobs(work, scratch)
+    references = list(read_lines(work / "text/translation/test.de"))
     rows = {
-        **_peers(job),
-        "stock fairseq": ("stock", replace(job, batch_sizes=(64,)), {}),
-        **_ours("`plain`", default, "float32 bfloat16 int8"),
-        **_ours("`plain`, not pruned,", default, "int8", prune=False),
-        **_ours("`bbf`", replace(bbf, compressions=compressions), "float32 int8"),
-        **_ours("`bbf` with its compressor,", bbf, "int8"),
-        **_ours("`itc`", replace(default, folder=work / "models/itc"), "float32 int8"),
+        **_peers(replace(plain, batch_sizes=(16, 32, 64))),
+        "stock fairseq": ("stock", replace(plain, batch_sizes=(64,)), {}),
+        **_ours("`plain`", plain, "float32 bfloat16 int8"),
+        **_ours("`plain`, not pruned,", plain, "int8", prune=False),
+        **_ours("`bbf`", bbf, "int8"),
+        **_ours("`bbf` with its compressor,", replace(bbf, compressions=None), "int8"),
+        **_ours("`itc`", itc, "int8"),
     }
-    compare("Decoding, Multi30k test 2016", rows, "Sentences/s", len(lines), ("BLEU", lambda h: bleu(h, references)[0]))
+    quality = "BLEU", lambda h: bleu(h, references)[0]
+    compare("Decoding, Multi30k test 2016", rows, "Sentences/s", len(references), quality)
 
-    one = replace(job, lines=lines[:100], batch_sizes=(1,))
+    one = replace(plain, lines=plain.lines[:100], batch_sizes=(1,))
     compare("Decoding, Multi30k, batch 1", {**_peers(one), **_ours("`plain`", one, "float32 int8")}, "Sentences/s", 100)
+
+
+def fusion(work: Path, scratch: Path) -> None:
+    trios = {}
+    for size, job in _base_jobs(scratch).items():
+        leads = [" ".join(line.split()[: LENGTH * 6 // 10]) for line in job.lines]
+        bbf = replace(job, folder=scratch / "transformer_bbf", compressions=leads)
+        trios[f"Base size, batch {size}"] = job, bbf, replace(job, folder=scratch / "itc_transformer")
+    trios["Multi30k"] = _small_jobs(work, scratch)
+    rows = (
+        [f"{name}, {precision}"]
+        + [f"{ratio:.2f}x" for ratio in isolated("benchmarking.engines.ours_in_turn", jobs, precision).result]
+        for name, jobs in trios.items()
+        for precision in ("float32", "int8")
+    )
+    print_table("Decoding with fusion, against `plain`", ["Work", "`bbf`", "`itc`"], rows)
 
 
 def compressors(work: Path, scratch: Path) -> None:

@@ -5,7 +5,7 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -33,20 +33,20 @@ class Job:
         return Subwords.read(self.folder / "sentencepiece.bpe.model").encode, Marking.SENTENCEPIECE.join
 
 
+def _once(run: Callable[[], list[str]]) -> Timed:
+    start = time.perf_counter()
+    output = run()
+    return time.perf_counter() - start, output
+
+
 def _fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
     """Choose a setting by one pass of each, which also warms it up. Then take the median of fresh passes."""
-
-    def once(run: Callable[[], list[str]]) -> Timed:
-        start = time.perf_counter()
-        output = run()
-        return time.perf_counter() - start, output
-
-    best = min(runs, key=lambda run: once(run)[0])
-    timed = [once(best) for _ in range(passes)]
+    best = min(runs, key=lambda run: _once(run)[0])
+    timed = [_once(best) for _ in range(passes)]
     return statistics.median(seconds for seconds, _ in timed), timed[0][1]
 
 
-def ours(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Timed:
+def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Callable[..., list[str]]:
     import tc_fairseq
 
     model = tc_fairseq.load(job.folder, precision=precision)
@@ -56,8 +56,23 @@ def ours(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Tim
         model.search = replace(model.search, margin=math.inf)
     if job.compressions:
         options["compressions"] = job.compressions
-    run = model.compress if model.settings.task == "compression" else model.translate
-    return _fastest([partial(run, job.lines, batch_size=size, **options) for size in job.batch_sizes])
+    return partial(model.compress if model.settings.task == "compression" else model.translate, job.lines, **options)
+
+
+def ours(job: Job, precision: str, **options: Any) -> Timed:
+    run = _our_run(job, precision, **options)
+    return _fastest([partial(run, batch_size=size) for size in job.batch_sizes])
+
+
+def compressions(job: Job) -> list[str]:
+    return _our_run(job, "float32")()
+
+
+def ours_in_turn(jobs: Sequence[Job], precision: str, passes: int = 3) -> list[float]:
+    """Each job's speed against the first's. They take turns, so that a slow spell of the machine hits all alike."""
+    runs = [partial(_our_run(job, precision), batch_size=job.batch_sizes[0]) for job in jobs]
+    _, *rounds = ([_once(run)[0] for run in runs] for _ in range(1 + passes))
+    return [statistics.median(seconds[0] / seconds[job] for seconds in rounds) for job in range(1, len(jobs))]
 
 
 def ctranslate2(job: Job, precision: str) -> Timed:

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch.overrides import TorchFunctionMode
 
-M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
+M_MXFAST, M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = 1, -1, -2, -4
 KERNELS_KEPT = 24  # about one step's worth
 
 
@@ -24,6 +24,7 @@ def tune_memory() -> None:
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
         libc.mallopt(M_TOP_PAD, 2**26)
+        libc.mallopt(M_MXFAST, 0)  # small blocks that are kept for reuse stop the free space around them from merging
 
 
 class WithoutInitialisation(TorchFunctionMode):
