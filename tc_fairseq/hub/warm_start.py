@@ -40,6 +40,10 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     if blueprint.config.independent_encoders:
         for name in [name for name in copied if name.startswith("encoder.base.")]:
             copied.setdefault(name.replace("encoder.base.", "encoder.manner.encoder."), copied[name])
+    # A random attention over the backbone would only add noise, and the gate would shut on it for good.
+    for name in [name for name in copied if name.startswith("decoder.") and ".source_attention." in name]:
+        if (twin := name.replace(".source_attention.", ".backbone_attention.")) in own:
+            copied.setdefault(twin, copied[name])
     for name in [name for name in copied if name.endswith("positions.table")]:  # shorter texts need fewer positions
         copied[name] = copied[name][: len(own[name])]
     for name, tensor in copied.items():

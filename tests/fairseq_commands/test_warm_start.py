@@ -33,6 +33,9 @@ def test_an_aided_model_starts_as_the_plain_one_and_fades_fusion_in(work, tmp_pa
     train(work / "translation", f"{arch}_small", tmp_path, *start, updates=4)
     assert weights(tmp_path / "checkpoint_last.pt")["encoder.fusion.strength"] == 1
     assert generate(work / "translation", tmp_path / "checkpoint_last.pt") != plain
+    if "bef" not in arch:
+        own, layer = weights(tmp_path / "checkpoint_last.pt"), "decoder.stack.layers.0"
+        assert own[f"{layer}.backbone_attention.output.weight"].equal(own[f"{layer}.source_attention.output.weight"])
 
 
 @pytest.mark.parametrize(

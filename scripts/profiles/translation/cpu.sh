@@ -14,5 +14,5 @@ ADAPTATION=(--max-update 30 --total-num-update 30 --warmup-updates 3 --max-token
 # The evidence recipe. Its controls match bbf's parameters (WIDE) and its wall time (LONG).
 EVIDENCE=(--max-update 1500 --validate-after-updates 1000)
 WIDE=(--encoder-ffn-embed-dim 1068)
-LONG=(--max-update 2200)
+LONG=(--max-update 2300)
 CONTROL_SEEDS=1  # how many of the seeds the systems outside `main` get

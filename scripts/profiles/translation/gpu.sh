@@ -14,5 +14,5 @@ ADAPTATION=(--max-update 300 --total-num-update 300 --warmup-updates 30 --max-to
 # The evidence recipe. Its controls match bbf's parameters (WIDE) and its wall time (LONG).
 EVIDENCE=()
 WIDE=(--encoder-ffn-embed-dim 1068)
-LONG=(--max-update 8800)
+LONG=(--max-update 9200)
 CONTROL_SEEDS=3  # how many of the seeds the systems outside `main` get
