@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -37,26 +38,30 @@ def durations(work: Path) -> dict[str, float]:
     }
 
 
-def kill_in(step: str, delay: float, command: list[str], work: Path) -> None:
-    """If the step finishes first, it is declared unfinished and killed sooner."""
-    log, done = work / f"logs/{step}.log", work / "stamps" / step / "done"
-    while True:
-        log.unlink(missing_ok=True)
+def kill_in(step: str, delay: float, command: list[str], work: Path) -> bool:
+    """Return whether a kill met the step at work. A late one is tried sooner, from a copy of the folder."""
+    log, before = work / f"logs/{step}.log", work.with_name("before")
+    shutil.rmtree(before, ignore_errors=True)
+    shutil.copytree(work, before)
+    while delay >= POLL_SECONDS:
         with running(command, work) as process:
             while process.poll() is None and not log.exists():
                 time.sleep(POLL_SECONDS)
             time.sleep(delay)
-        if not done.exists() or delay < POLL_SECONDS:
-            return
-        done.unlink()
+        if not (work / "stamps" / step / "done").exists():
+            return True
+        shutil.rmtree(work)
+        shutil.copytree(before, work)
         delay /= 2
+    return False
 
 
 def outcome(work: Path) -> tuple[object, ...]:
-    """The table without its times, and every translation."""
+    """The table without its times, and every output."""
     results = json.loads((work / "results.json").read_text())
     scores = {(s, k): v for s, row in results.items() for k, v in row.items() if not k.endswith(("seconds", "speed"))}
-    return scores, {path.relative_to(work): path.read_bytes() for path in work.glob("translations*/*")}
+    outputs = [path for folder in ("translations*", "summaries") for path in work.glob(f"{folder}/[!.]*")]
+    return scores, {path.relative_to(work): path.read_bytes() for path in outputs}
 
 
 def main() -> None:
@@ -65,18 +70,21 @@ def main() -> None:
     args, options = parser.parse_known_args()
     command, rng = ["bash", args.recipe, *options], random.Random(1)
     with tempfile.TemporaryDirectory() as scratch:
-        unbroken, broken, hits = Path(scratch, "unbroken"), Path(scratch, "broken"), 0
+        unbroken, broken = Path(scratch, "unbroken"), Path(scratch, "broken")
+        broken.mkdir()
         with running(command, unbroken) as process:
             process.wait()
         steps = durations(unbroken)
-        for step, seconds in steps.items():
-            kill_in(step, rng.uniform(0.5, 0.95) * seconds, command, broken)
-            hits += not (broken / "stamps" / step / "done").exists()
+        missed = [
+            s for s, seconds in steps.items() if not kill_in(s, rng.uniform(0.5, 0.95) * seconds, command, broken)
+        ]
+        if slow := [step for step in missed if steps[step] > 10 * POLL_SECONDS]:
+            sys.exit(f"error: no kill met {', '.join(slow)}")
         with running(command, broken) as process:
             process.wait()
         if outcome(broken) != outcome(unbroken):
             sys.exit(f"error: the kills changed the result:\n{outcome(unbroken)[0]}\n{outcome(broken)[0]}")
-    print(f"killed in {hits} of {len(steps)} steps (the others end at once); same scores and translations")
+    print(f"killed in {len(steps) - len(missed)} steps; too short to kill: {missed}; same scores and outputs")
 
 
 if __name__ == "__main__":

@@ -51,6 +51,8 @@ step() {
             perform "$output" "${call[@]}"
         fi
     ) 9>"$stamp/lock"
+    local status=$?
+    ((status == 0)) || exit "$status"  # `set -e` does not reach into a function that is called before &&
     PASSED_STEPS+=("$output")
 }
 

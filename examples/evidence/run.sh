@@ -20,6 +20,7 @@ SETS=(valid)
 if wanted test; then SETS+=(test); fi
 
 caption_data
+if wanted plain_fr bbf_fr itc_fr; then french_data; fi  # now, so that a missing file stops no later work
 for name in "${SYSTEMS[@]}"; do
     [[ $name == test ]] || experiment "$name"
 done

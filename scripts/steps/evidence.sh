@@ -46,7 +46,7 @@ experiment() {
         wide) options+=("${WIDE[@]}") ;;
         long) options+=("${LONG[@]}") ;;
         dae) denoiser ETC_DENOISING && options+=(--warm-start models/dae) ;;
-        fr) french_data && BIN=bin/french options=("${options[@]/--share-all-embeddings/--share-decoder-input-output-embed}") ;;
+        fr) BIN=bin/french options=("${options[@]/--share-all-embeddings/--share-decoder-input-output-embed}") ;;
     esac
     case $family in
         bef | bdf | bbf) aid_with "$variant" ;;

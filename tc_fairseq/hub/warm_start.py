@@ -37,6 +37,8 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     if same_fusion:
         prefixes += ("encoder.",)
     copied = {name: tensor for name, tensor in trained.items() if name.startswith(prefixes) and name in own}
+    if blueprint.config.no_fusion_ffn != donor.config.no_fusion_ffn:
+        copied.pop("encoder.fusion.encoder_side.residual", None)  # it goes with the FFN
     if blueprint.config.independent_encoders:
         for name in [name for name in copied if name.startswith("encoder.base.")]:
             copied.setdefault(name.replace("encoder.base.", "encoder.manner.encoder."), copied[name])

@@ -94,6 +94,7 @@ class Layer(nn.Module):
         """Eq. 11, and for a second memory Eq. 18 or 21."""
         reading = self.reading
         if isinstance(memories, Table):
+            reading = reading[: memories.lookup.heads // reading[0].heads]  # at ratio 0 there is no second memory
             queries = reading[0].query(x) if len(reading) == 1 else self.queries(x)
             found = memories.attend(queries, weights).to(x.dtype).chunk(len(reading), dim=1)
             contexts = [attention.output(part) for attention, part in zip(reading, found, strict=True)]

@@ -95,6 +95,9 @@ def test_ratio_0_is_the_plain_model(no_grad, manner, fusion):
     model = toys.network(manner, fusion, compression_ratio=0.0)
     plain = toys.log_probs(plain_twin(model))
     close(toys.log_probs(model), plain, 0)
+    options = SearchOptions(beam=2, max_length_b=4)
+    ours, theirs = (generation.translate([each], padded(SOURCES), options) for each in (model, plain_twin(model)))
+    assert ours == theirs
     model.encoder.ratio = 0.6
     assert not torch.allclose(toys.log_probs(model)[0], plain[0], atol=1e-3)
 

@@ -71,6 +71,12 @@ def test_finished_steps_are_not_repeated_even_in_a_moved_folder(bash, recipe, wo
     assert (moved / "first/a").read_text() == "one\n"
 
 
+def test_a_failure_stops_the_recipe_even_where_bash_ignores_errors(bash, recipe, work):
+    recipe[0].write_text(recipe[0].read_text().replace('"${SETTING:-one}"', "one && true"))
+    (work / "complaint").write_text("the disk is full\n")
+    assert bash(*recipe).returncode == 1 and not (work / "second").exists()
+
+
 def test_a_failure_shows_its_log_and_the_next_run_resumes(bash, recipe, work):
     (work / "complaint").write_text("the disk is full\n")
     failed = bash(*recipe)
