@@ -52,7 +52,7 @@ def main() -> None:
     paths = [path.resolve() for path in vars(parser.parse_args()).values()]
 
     os.environ["PYTHONPATH"] = os.pathsep.join([str(PLUGIN.parent), str(PLUGIN.parent / "examples")])
-    rows = defaultdict(list)
+    rows: dict[str, list[str]] = defaultdict(list)
     for size in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)

@@ -69,8 +69,8 @@ class Attention(nn.Module):
         else:
             dtype = torch.float32 if queries.is_cpu else queries.dtype  # the CPU's kernel is slower in 16 bits
             with torch.autocast(queries.device.type, enabled=False):
-                parts = (part.to(dtype) for part in (queries, keys, values, bias))
-                context = F.scaled_dot_product_attention(*parts, dropout_p=rate)
+                queries, keys, values, bias = (part.to(dtype) for part in (queries, keys, values, bias))
+                context = F.scaled_dot_product_attention(queries, keys, values, bias, dropout_p=rate)
         return grid.pack(context.transpose(1, 2).flatten(2))
 
 

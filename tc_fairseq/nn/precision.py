@@ -86,10 +86,8 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
             parent.rough_from = LONG_TEXT
         for name, child in parent.named_children():
             if isinstance(child, SideBySide):
-                weight, bias = (
-                    torch.cat([getattr(each, part) for each in child.linears]) for part in ("weight", "bias")
-                )
-                setattr(parent, name, _frozen(weight, bias, precision))
+                weights, biases = zip(*((each.weight, each.bias) for each in child.linears), strict=True)
+                setattr(parent, name, _frozen(torch.cat(weights), torch.cat(biases), precision))
             elif isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
                 setattr(parent, name, _frozen(child.weight, child.bias, precision))
     return precision
