@@ -4,7 +4,7 @@ RECIPE=evidence
 declare -A SYSTEM_GROUPS=(
     [main]="plain,bbf,itc"
     [fusions]="bef,bdf"
-    [controls]="plain_wide,plain_long,plain_dae,bbf_all,bbf_f8w,bbf_random"
+    [controls]="plain_wide,plain_long,plain_dae,bbf_all,bbf_f8w,bbf_random,itc_cold"
     [french]="plain_fr,bbf_fr,itc_fr"
 )
 OFFERED_SYSTEMS="test"

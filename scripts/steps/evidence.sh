@@ -50,7 +50,11 @@ experiment() {
     esac
     case $family in
         bef | bdf | bbf) aid_with "$variant" ;;
-        itc) caption_itc_compressor && arch=itc_transformer options+=(--warm-start models/itc_compressor) ;;
+        itc) arch=itc_transformer ;;
     esac
+    if [[ $family == itc && $variant != cold ]]; then
+        caption_itc_compressor
+        options+=(--warm-start models/itc_compressor)
+    fi
     translator "$1" "$arch$TRANSLATOR_SIZE" "${options[@]}"
 }

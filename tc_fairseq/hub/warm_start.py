@@ -3,6 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -39,6 +40,10 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     copied = {name: tensor for name, tensor in trained.items() if name.startswith(prefixes) and name in own}
     if blueprint.config.no_fusion_ffn != donor.config.no_fusion_ffn:
         copied.pop("encoder.fusion.encoder_side.residual", None)  # it goes with the FFN
+    if (
+        blueprint.task != donor.task
+    ):  # a compressor turns its encoder's output down, and a new decoder is slow to find it
+        copied = {name: tensor for name, tensor in copied.items() if not name.startswith("encoder.base.stack.norm.")}
     if blueprint.config.independent_encoders:
         for name in [name for name in copied if name.startswith("encoder.base.")]:
             copied.setdefault(name.replace("encoder.base.", "encoder.manner.encoder."), copied[name])
@@ -59,17 +64,18 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     if not all(own[name].equal(copied[name].to(own[name].dtype)) for name in EMBEDDINGS if name in copied):
         raise UserError(f"--warm-start {path} has separate embeddings, which cannot be shared. Leave out --share-*.")
     if blueprint.task != donor.task and blueprint.config.share_all_embeddings:
-        _remove_drift(own[EMBEDDINGS[0]])
+        _even_out(own[EMBEDDINGS[0]])
     if network.encoder.fusion is not None and "decoder" in parts and not same_fusion:
         network.encoder.fusion.strength.zero_()
     return len(copied)
 
 
-def _remove_drift(table: Tensor) -> None:
-    """A compressor's softmax pushes all the words that it never writes the same way, so the other language's words
-    end up nearly alike, and a translator that shares the table learns slowly. Project that direction out."""
-    drift = F.normalize(table.mean(0), dim=0)
+def _even_out(table: Tensor) -> None:
+    """A compressor's softmax pushes all the words that it never writes the same way, and lengthens the others, so a
+    translator that shares the table learns slowly. Take that direction out, and give every word a new one's length."""
+    drift = torch.linalg.eigh(table.T @ table).eigenvectors[:, -1]
     table -= (table @ drift)[:, None] * drift
+    table.copy_(F.normalize(table - table.mean(0), dim=1))
 
 
 def _check(blueprint: Blueprint, donor: Blueprint, parts: list[str], name: str) -> None:

@@ -38,6 +38,13 @@ def test_an_aided_model_starts_as_the_plain_one_and_fades_fusion_in(work, tmp_pa
         assert own[f"{layer}.backbone_attention.output.weight"].equal(own[f"{layer}.source_attention.output.weight"])
 
 
+def test_a_fusion_that_loses_its_ffn_adds_its_attention_once(work, tmp_path):
+    start = ["--warm-start", work.model("bbf"), "--no-fusion-ffn", *FROZEN]
+    train(work / "translation", "transformer_bbf_small", tmp_path, *start, updates=1)
+    name = "encoder.fusion.encoder_side.residual"
+    assert (weights(work.model("bbf"))[name], weights(tmp_path / "checkpoint_last.pt")[name]) == (1, 0)
+
+
 @pytest.mark.parametrize(
     ("donor", "data", "arch", "copied"),
     [
@@ -52,8 +59,13 @@ def test_the_shared_parts_are_copied_and_no_others(work, tmp_path, donor, data, 
     table = trained["encoder.base.embedding.weight"]
     for name, tensor in weights(tmp_path / "checkpoint_last.pt").items():
         if data == "translation" and tensor.shape == table.shape:
-            assert torch.linalg.matrix_rank(tensor - table, atol=1e-4) == 1, "only the drift is taken out"
-            assert tensor.mean(0).norm() < 1e-5 < table.mean(0).norm()
+            drift = torch.linalg.svd(table).Vh[0]
+            assert (tensor @ drift).abs().max() < 1e-3 and torch.allclose(tensor.norm(dim=1), torch.tensor(1.0))
+            assert torch.cosine_similarity(tensor, table).median() > 0.8, "each word is still itself"
+        elif data == "translation" and name == "encoder.base.stack.norm.weight":
+            assert (tensor == 1).all() and not tensor.equal(trained[name])
+        elif data == "translation" and name == "encoder.base.stack.norm.bias":
+            assert not tensor.any()
         elif name.startswith(copied):
             assert tensor.equal(trained[name]), name
         elif name in trained and ".stack." in name:
