@@ -134,12 +134,13 @@ def _decode(network: Seq2Seq, model: Model, source: Text, tokens: Tensor, backbo
         previous = tokens.new_tensor([[EOS, *output.tokens]])
         network(tokens, previous, given, tokens.new_tensor([budget(len(source.tokens), ratio)]))
 
-    fused = backbone is not None and bool(backbone.tokens)
     if backbone is not None and config.fusion in ("bef", "bbf"):
-        view.maps.append(Map.of("Fusion: the source reads the backbone (Eq. 16)", source, backbone, attention.pop(0)))
+        shares = attention.pop(0)
+        if backbone.tokens:  # an empty one bypasses fusion
+            view.maps.append(Map.of("Fusion: the source reads the backbone (Eq. 16)", source, backbone, shares))
     bos = int(config.bos_token)
     view.maps.append(Map.of("The decoder reads the source", output, source, attention[0][bos:, bos:]))
-    if backbone is not None and fused and logits:
+    if backbone is not None and backbone.tokens and logits:
         name, second = ("backbone", backbone) if config.fusion == "bdf" else ("fused source", source)
         view.maps.append(Map.of(f"The decoder reads the {name}", output, second, attention[1]))
         view.gate = output.means(1 - torch.stack(logits).sigmoid().mean((0, 2)))

@@ -19,12 +19,18 @@ LINE = "old cat tiny elephant red fox wonderful hen"
 )
 def test_the_view_has_the_models_output_and_attention(work, system, maps):
     model = Model(work.model(system))
-    view = inspect(model, LINE)
-    assert [" ".join(view.output)] == (model.compress if "compressor" in system else model.translate)([LINE])
+    views = ((line, inspect(model, line)) for line in [LINE, *work.lines("train.en")] if line)
+    line, view = next(found for found in views if found[1].backbone != [])  # a toy compressor may finish no word
+    assert [" ".join(view.output)] == (model.compress if "compressor" in system else model.translate)([line])
     assert len(view.maps) == maps
     assert (view.fertility is not None, view.gate is not None) == ("itc" in system, maps == 3)
     assert all(0 < sum(row) <= 1.0001 for attention in view.maps for row in attention.shares)
     assert (view.kept is None) == (system == "plain")
+
+
+def test_an_empty_compression_shows_no_fusion(work):
+    view = inspect(Model(work.model("bbf")), LINE, "")
+    assert [attention.title for attention in view.maps] == ["The decoder reads the source"] and view.gate is None
 
 
 def test_kept_words_are_those_that_itc_keeps(work):
