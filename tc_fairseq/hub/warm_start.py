@@ -40,9 +40,8 @@ def warm_start(network: Network, blueprint: Blueprint, path: str | Path) -> int:
     copied = {name: tensor for name, tensor in trained.items() if name.startswith(prefixes) and name in own}
     if blueprint.config.no_fusion_ffn != donor.config.no_fusion_ffn:
         copied.pop("encoder.fusion.encoder_side.residual", None)  # it goes with the FFN
-    if (
-        blueprint.task != donor.task
-    ):  # a compressor turns its encoder's output down, and a new decoder is slow to find it
+    # A compressor turns its encoder's output down, and a new decoder is slow to find it.
+    if blueprint.task != donor.task:
         copied = {name: tensor for name, tensor in copied.items() if not name.startswith("encoder.base.stack.norm.")}
     if blueprint.config.independent_encoders:
         for name in [name for name in copied if name.startswith("encoder.base.")]:
