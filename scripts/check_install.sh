@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, into new environments, and run the main job from another folder.
-# usage: check_install.sh [3.11] [3.12] [3.10]    PYTHON311, PYTHON312 and PYTHON310 choose the interpreters.
+# usage: check_install.sh [wheel] [git]    PYTHON chooses the interpreter.
 set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -8,13 +8,11 @@ SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 unset PYTHONPATH CUDA_HOME
 
-# install VERSION: 3.12 from a git URL, the others from a wheel. On 3.10 that brings the official fairseq 0.12.2.
+# install wheel|git
 install() {
-    local python=PYTHON${1/./}
-    "${!python:-python$1}" -m venv env
+    "${PYTHON:-python$(<"$ROOT/.python-version")}" -m venv env
     export PATH=$PWD/env/bin:$PATH
-    [[ $1 != 3.10 ]] || pip install -q 'pip<24.1'  # newer ones reject the metadata of fairseq's omegaconf
-    if [[ $1 == 3.12 ]]; then
+    if [[ $1 == git ]]; then
         pip install -q "git+file://$ROOT"
     else
         git clone -q "$ROOT" source
@@ -23,6 +21,16 @@ install() {
         pip install -q wheels/*.whl
     fi
     pip list 2>/dev/null | grep -E '^(fairseq|torch |transformers|numpy|hydra)' | xargs
+}
+
+# two_ranks OPTIONS...: each with a loader process, which has to import fairseq too.
+two_ranks() {
+    local rank=(env GLOO_SOCKET_IFNAME=lo fairseq-train "$@" --num-workers 1 --distributed-world-size 2
+        --distributed-backend gloo --ddp-backend legacy_ddp --distributed-no-spawn
+        --distributed-init-method "file://$PWD/rendezvous" --distributed-rank)
+    "${rank[@]}" 1 &
+    "${rank[@]}" 0
+    wait $!
 }
 
 job() {
@@ -44,6 +52,8 @@ job() {
     fairseq-train "${options[@]}" --arch etc_compressor_small --unsupervised --optimizer adam --max-update 2 --save-dir etc
     tc-fairseq export etc --subwords subwords -o compressor
     fairseq-train "${options[@]}" --arch transformer_bbf_small --optimizer fused_adamw --lr 1e-3 --max-update 2 --save-dir bbf
+    two_ranks "${options[@]}" --arch transformer_bbf_small --optimizer fused_adamw --max-update 2 --save-dir ranks
+    [[ -f ranks/checkpoint_last.pt ]]
     cat >itc.yaml <<END
 # @package _group_
 common: {user_dir: $plugin}
@@ -75,17 +85,17 @@ assert isinstance(BaseFairseqModel.from_pretrained("itc_model", "model.pt").tran
 END
 }
 
-(($#)) || set -- 3.11 3.12 3.10
-for version; do
-    mkdir "$SCRATCH/$version"
+(($#)) || set -- wheel git
+for origin; do
+    mkdir "$SCRATCH/$origin"
     (
-        cd "$SCRATCH/$version"
-        trap 'tail -n 30 job.log; echo "Python $version: failed"' ERR
+        cd "$SCRATCH/$origin"
+        trap 'tail -n 30 job.log; echo "From $origin: failed"' ERR
         set -E
         touch job.log
-        install "$version"
+        install "$origin"
         (trap - ERR && job) >job.log 2>&1
-        echo "Python $version: passed"
+        echo "From $origin: passed"
     )
-    rm -rf "${SCRATCH:?}/$version"
+    rm -rf "${SCRATCH:?}/$origin"
 done

@@ -110,15 +110,13 @@ check_options() {
     fi
 }
 
-# The checkout's environment, else the user's own installation, else a new environment.
+# The checkout's environment, brought up to date; else the user's own installation; else a new environment.
 find_tools() {
-    if [[ -x $ROOT/.venv/bin/tc-fairseq ]]; then
-        PATH=$ROOT/.venv/bin:$PATH
-    elif command -v tc-fairseq >/dev/null; then
+    if [[ ! -d $ROOT/.venv ]] && command -v tc-fairseq >/dev/null; then
         # The python and fairseq-train that belong to this installation lie beside it.
         PATH=$(dirname "$(realpath "$(command -v tc-fairseq)")"):$PATH
     else
-        run bash "$ROOT/scripts/setup.sh"
+        [[ $DRY_RUN ]] || bash "$ROOT/scripts/setup.sh"
         PATH=$ROOT/.venv/bin:$PATH
     fi
     export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ROOT/examples  # the recipes' scripts share examples/corpora

@@ -7,7 +7,7 @@ import platform
 import shutil
 import subprocess
 import sys
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def record(args: argparse.Namespace) -> dict[str, object]:
     versions = {package.name.lower().replace("_", "-"): package.version for package in distributions()}
     git = ["git", "-C", str(Path(__file__).parent), "describe", "--always", "--dirty"]
     return {
-        "started": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "options": args.options,
         "nodes": args.nodes,
         "gpus_per_node": args.gpus,

@@ -50,7 +50,7 @@ def score_compressions(outputs: list[str], sources: list[str], references: list[
     row["lead_p_value"] = paired_bootstrap(ours["rouge1"], theirs["rouge1"])
     row["words"] = fmean(len(line.split()) for line in outputs)
     row["word_ratio"] = sum(len(line.split()) for line in outputs) / sum(len(line.split()) for line in sources)
-    row["prefix_share"] = fmean(map(is_prefix, sources, outputs))
+    row["prefix_share"] = fmean(map(is_prefix, sources, outputs, strict=True))
     return row
 
 

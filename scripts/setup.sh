@@ -8,17 +8,17 @@ VENV=$ROOT/.venv
 STAMP=$VENV/installed-from
 FAIRSEQ=fairseq-fixed==0.12.3.1
 cd "$ROOT"
+WANTED_PYTHON=$(<.python-version)
+
+is_wanted_python() { [[ $("$1" --version 2>&1) == "Python $WANTED_PYTHON".* ]]; }
 
 find_python() {
-    local python
-    for python in ${PYTHON:+"$PYTHON"} python3.11 python3.12 python3; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            echo "$python"
-            return
-        fi
-        [[ -z ${PYTHON:-} ]] || break
+    local python candidates=("python$WANTED_PYTHON" python3 python)
+    [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
+    for python in "${candidates[@]}"; do
+        is_wanted_python "$python" && echo "$python" && return
     done
-    echo "error: the tested versions need Python 3.11 or newer. Set PYTHON to one." >&2
+    echo "error: the tested versions need Python $WANTED_PYTHON. Put it on PATH, or set PYTHON to it." >&2
     return 1
 }
 
@@ -28,17 +28,17 @@ pip_install() { "$VENV/bin/python" -m pip install -qq --disable-pip-version-chec
 exec 9<scripts/setup.sh
 flock 9
 
-wanted="$ROOT $FAIRSEQ $(cat requirements-tested.txt setup.py | cksum)"
-[[ -f $STAMP && $(<"$STAMP") == "$wanted" ]] && exit 0
+wanted="$ROOT $FAIRSEQ $(cat .python-version requirements-tested.txt setup.py | cksum)"
+[[ -f $STAMP && $(<"$STAMP") == "$wanted" && -x $VENV/bin/python ]] && exit 0
 rm -f "$STAMP"
 
-# An environment that is half made, or was made for another path, has no working pip of its own.
-if ! { grep -qsF "$VENV/" "$VENV/bin/pip" && "$VENV/bin/pip" --version &>/dev/null; }; then
+# Remake an environment of another Python. One that is half made, or was made for another path, has no pip of its own.
+if ! { is_wanted_python "$VENV/bin/python" && grep -qsF "$VENV/" "$VENV/bin/pip"; }; then
     python=$(find_python)
     "$python" -m venv --clear "$VENV"
 fi
 
-echo "Installing into $VENV. Where fairseq has no wheel it is compiled, which takes a few minutes." >&2
+echo "Installing into $VENV. fairseq is compiled, which takes a few minutes." >&2
 pip_install -r requirements-tested.txt
 # Build isolation would fetch a second torch, CUDA_HOME would compile extensions that we do not use, and the one
 # dependency left out is torchaudio.

@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.fields import field
@@ -16,8 +16,6 @@ from tc_fairseq.text.nli import Pair, read_nli
 from tc_fairseq.text.race import Choice, read_race
 from tc_fairseq.text.records import read_json_lines
 from tc_fairseq.text.squad import Question, read_squad
-
-T = TypeVar("T")
 
 NUMBERED_LABELS = {"mnli": ("neutral", "contradiction", "entailment"), "hans": ("non-entailment", "entailment")}
 
@@ -30,14 +28,14 @@ class Sizes(NamedTuple):
     test: int
 
 
-def grouped(examples: Sequence[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+def grouped[T](examples: Sequence[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     groups = defaultdict(list)
     for example in examples:
         groups[key(example)].append(example)
     return groups
 
 
-def held_out(
+def held_out[T](
     examples: Sequence[T], sizes: Sizes, passage: Callable[[T], str], like_test: Callable[[T], bool] = bool
 ) -> dict[str, list[T]]:
     """The two sets share no passage. Validation takes first the passages that have an example `like_test`."""
@@ -52,7 +50,7 @@ def held_out(
     return {"train": train[: sizes.train or None], "valid": valid}
 
 
-def sampled(examples: list[T], size: int) -> list[T]:
+def sampled[T](examples: list[T], size: int) -> list[T]:
     if not 0 < size < len(examples):
         return examples
     return [examples[index] for index in sorted(random.Random(1).sample(range(len(examples)), size))]

@@ -5,18 +5,22 @@ import sys
 import time
 from pathlib import Path
 
+lazy from ctranslate2 import Translator
+lazy from ctranslate2.converters import TransformersConverter
+
 from benchmarking.decoding import Row, compare
 from benchmarking.engines import Job, Timed
 from benchmarking.measuring import isolated
 from tc_fairseq.text.lines import read_lines
+lazy from tc_fairseq.hub.model import Model
+lazy from tc_fairseq.metrics.rouge import rouge_per_line
+lazy from tc_fairseq.text.subwords import Subwords
 
 MODEL = "facebook/bart-large-cnn"
 ARTICLES, MOST_WORDS = 24, 700  # so that none is compressed in chunks, which CTranslate2 lacks
 
 
 def articles(work: Path, scratch: Path) -> None:
-    from tc_fairseq.metrics.rouge import rouge_per_line
-
     sides = (read_lines(work.parent / f"cnndm/text/compression/test.{side}") for side in ("src", "tgt"))
     lines, references = zip(
         *[pair for pair in zip(*sides, strict=True) if len(pair[0].split()) <= MOST_WORDS][:ARTICLES], strict=True
@@ -32,14 +36,10 @@ def articles(work: Path, scratch: Path) -> None:
 
 
 def convert(folder: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-
     TransformersConverter(MODEL, copy_files=["merges.txt"]).convert(str(folder), quantization="int8")
 
 
 def ours(job: Job, precision: str) -> Timed:
-    from tc_fairseq.hub.model import Model
-
     model = Model(job.folder, precision=precision)
     start = time.perf_counter()
     output = model.compress(job.lines, ratio=1)  # CTranslate2 has no cap for each line
@@ -49,10 +49,6 @@ def ours(job: Job, precision: str) -> Timed:
 def ctranslate2(job: Job) -> Timed:
     """With a worker for each core and four articles a batch."""
     sys.modules["torch"] = None  # type: ignore[assignment]
-    from ctranslate2 import Translator
-
-    from tc_fairseq.text.subwords import Subwords
-
     subwords, cores = Subwords.read(job.peers / "merges.txt"), len(os.sched_getaffinity(0))
     translator = Translator(str(job.peers), compute_type="int8", inter_threads=cores, intra_threads=1)
     settings = {"length_penalty": 2.0, "no_repeat_ngram_size": 3, "min_decoding_length": 55, "max_decoding_length": 140}

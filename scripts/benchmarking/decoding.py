@@ -8,6 +8,8 @@ from typing import Any
 from benchmarking.engines import Job
 from benchmarking.measuring import isolated, print_table
 from tc_fairseq.text.lines import read_lines
+lazy from tc_fairseq.metrics.bleu import bleu
+lazy from tc_fairseq.metrics.rouge import rouge_per_line
 
 Row = tuple[str, Job, dict[str, Any]]  # engine, job, options
 LENGTH = 28
@@ -53,8 +55,6 @@ def base(work: Path, scratch: Path) -> None:
 
 
 def small(work: Path, scratch: Path) -> None:
-    from tc_fairseq.metrics.bleu import bleu
-
     isolated("benchmarking.fixtures.make_peers", work / "models/plain", scratch / "small")
     plain, bbf, itc = _small_jobs(work, scratch)
     references = list(read_lines(work / "text/translation/test.de"))
@@ -91,8 +91,6 @@ def fusion(work: Path, scratch: Path) -> None:
 
 
 def compressors(work: Path, scratch: Path) -> None:
-    from tc_fairseq.metrics.rouge import rouge_per_line
-
     lines, references = (list(read_lines(work / f"text/compression/test.{side}")) for side in ("src", "tgt"))
     etc = Job(work / "models/compressor", scratch, lines, (None,))
     itc = replace(etc, folder=work / "models/itc_compressor")

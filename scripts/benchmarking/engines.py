@@ -10,9 +10,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+lazy from argparse import Namespace
+
+lazy import torch
+lazy from ctranslate2 import Translator
+lazy from fairseq import tasks
+lazy from fairseq.data.data_utils import collate_tokens
 
 from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.words import Marking
+lazy import tc_fairseq
 
 BEAM, LENGTH_PENALTY = 5, 0.6
 Timed = tuple[float, list[str]]
@@ -47,8 +54,6 @@ def _fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
 
 
 def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Callable[..., list[str]]:
-    import tc_fairseq
-
     model = tc_fairseq.load(job.folder, precision=precision)
     if job.length:
         model.search = replace(model.search, min_length=job.length, max_length_a=0, max_length_b=job.length)
@@ -78,8 +83,6 @@ def ours_in_turn(jobs: Sequence[Job], precision: str, passes: int = 3) -> list[f
 def ctranslate2(job: Job, precision: str) -> Timed:
     """At the best of its ways to use the cores. At batch 1, which measures latency, a single thread may win."""
     sys.modules["torch"] = None  # type: ignore[assignment]  # its converters would load torch into this row's memory
-    from ctranslate2 import Translator
-
     split, join = job.text_tools()
     lengths = {"min_decoding_length": job.length, "max_decoding_length": job.length} if job.length else {}
     cores = len(os.sched_getaffinity(0))
@@ -101,12 +104,6 @@ def ctranslate2(job: Job, precision: str) -> Timed:
 
 def stock(job: Job) -> Timed:
     """The generator and the model as fairseq-generate prepares them, on batches sorted by length."""
-    from argparse import Namespace
-
-    import torch
-    from fairseq import tasks
-    from fairseq.data.data_utils import collate_tokens
-
     with torch.serialization.safe_globals([Namespace]):
         saved = torch.load(job.peers / "stock.pt", weights_only=True)
     task = tasks.setup_task(saved["args"])

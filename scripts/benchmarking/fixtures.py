@@ -6,6 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
+lazy from ctranslate2.converters import FairseqConverter
+lazy from fairseq import tasks
 
 from benchmarking.measuring import command
 from tc_fairseq.backbone.architectures import ARCHITECTURES
@@ -48,9 +50,6 @@ def make_base(scratch: Path) -> None:
 
 def make_peers(folder: Path, peers: Path) -> None:
     """Write a plain model of ours as `stock.pt`, and have CTranslate2's own converter read that."""
-    from ctranslate2.converters import FairseqConverter
-    from fairseq import tasks
-
     checkpoint = Checkpoint(folder)
     args = Namespace(arch="transformer", task="translation", data=str(folder), source_lang="en", target_lang="de")
     vars(args).update(asdict(checkpoint.blueprint().config))

@@ -1,13 +1,16 @@
 """How fast one core makes the training pairs of a compressor that has none."""
 
 import time
+from itertools import batched
 from pathlib import Path
+
+lazy import numpy as np
 
 from benchmarking.measuring import isolated, print_table
 from tc_fairseq.text.lines import read_lines
 from tc_fairseq.text.noise import OBJECTIVES, Noise
-from tc_fairseq.text.parallel import blocks_of
 from tc_fairseq.text.vocabulary import EOS, Vocabulary
+lazy from tc_fairseq.data.lessons import NoisedLessons
 
 SENTENCES, PARAGRAPH = 8000, 32  # the same sentences are noised alone, and so many to a line
 
@@ -18,15 +21,13 @@ def objectives(work: Path, scratch: Path) -> None:
 
 
 def rates(work: Path) -> list[list[str]]:
-    import numpy as np
-
-    from tc_fairseq.data.lessons import NoisedLessons
-
     vocabulary = Vocabulary.read(work / "bin/translation/dict.en.txt")
-    lines = next(blocks_of(read_lines(work / "segmented/translation/train.en"), SENTENCES))
+    lines = next(batched(read_lines(work / "segmented/translation/train.en"), SENTENCES, strict=False))
 
     def rate(objective: str, size: int) -> str:
-        texts = [np.array([*vocabulary.encode(" ".join(block).split()), EOS]) for block in blocks_of(lines, size)]
+        texts = [
+            np.array([*vocabulary.encode(" ".join(block).split()), EOS]) for block in batched(lines, size, strict=False)
+        ]
         noise = Noise(objective=objective, sentences=size > 1)
         lessons, start = NoisedLessons(texts, vocabulary, noise, seed=1, longest=1023), time.perf_counter()
         for index in range(len(texts)):

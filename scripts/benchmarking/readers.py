@@ -14,8 +14,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+lazy import torch
+lazy import transformers
+
 from benchmarking.measuring import PLUGIN, command, print_table
 from tc_fairseq.text.squad import Question, read_squad
+lazy import tc_fairseq
+lazy from tc_fairseq.hub.reader_export import export_reader
 
 LENGTH, STRIDE, BATCH = 384, 128, 8
 # A baseline stands in for the compressor, whose work is cached: what counts here is the length that it writes.
@@ -40,9 +45,6 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def default_loop(encoder: str, questions: Sequence[Question], *, train: bool) -> float:
     """Questions a second: float32, batches in the order given, each padded to its longest row."""
-    import torch
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
@@ -84,16 +86,12 @@ def our_training(encoder: str, questions: Sequence[Question], folder: Path, opti
     tokens = [float(update["wpb"]) for update in updates]
     elapsed = sum(count / float(update["wps"]) for count, update in zip(tokens[1:], updates[1:], strict=True))
 
-    from tc_fairseq.hub.reader_export import export_reader
-
     export_reader([folder / "checkpoint_last.pt"], folder / "model")
     return sum(tokens[1:]) / elapsed / (sum(tokens) / len(questions))
 
 
 def our_prediction(folder: Path, questions: Sequence[Question], precision: str) -> float:
     """Questions a second, from text to answers."""
-    import tc_fairseq
-
     reader = tc_fairseq.load(folder / "model", precision=precision)
     list(reader.predict(questions[:2]))
     return len(questions) / seconds(list, reader.predict(questions))

@@ -1,13 +1,11 @@
 """The encoder of a downstream model, aided by a compressor in any manner and by any fusion."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import nn
 
 from tc_fairseq.backbone.fusion import Fusion
 from tc_fairseq.nn.memory import Encoding, Memory
-
-Base = TypeVar("Base", bound=nn.Module)  # maps its input, be it tokens or a reader's rows, to an `Encoding`
 
 
 class Manner(nn.Module):
@@ -17,7 +15,9 @@ class Manner(nn.Module):
         raise NotImplementedError
 
 
-class AidedEncoder(nn.Module, Generic[Base]):
+class AidedEncoder[Base: nn.Module](nn.Module):
+    """`base` maps its input, be it tokens or a reader's rows, to an `Encoding`."""
+
     def __init__(self, base: Base, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None) -> None:
         super().__init__()
         self.base, self.manner, self.fusion = base, manner, fusion

@@ -31,7 +31,7 @@ class Blueprint:
     config: ModelConfig
     source: Vocabulary
     target: Vocabulary
-    compressor: "Blueprint | None" = None  # of ETC Joint
+    compressor: Blueprint | None = None  # of ETC Joint
     compressor_subwords: Subwords | None = None  # where that compressor has a vocabulary of its own
 
     def to_state(self) -> dict[str, Any]:
@@ -46,7 +46,7 @@ class Blueprint:
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Blueprint":
+    def from_state(cls, state: Mapping[str, Any]) -> Blueprint:
         return cls(
             state["task"],
             ModelConfig.of(state["config"]),

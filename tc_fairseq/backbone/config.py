@@ -84,7 +84,7 @@ class ModelConfig(ItcOptions):
     )
 
     @staticmethod
-    def of(options: Mapping[str, Any]) -> "ModelConfig":
+    def of(options: Mapping[str, Any]) -> ModelConfig:
         """Pick a network's settings out of a run's options, and check them."""
         config = ModelConfig(**ModelConfig.given(options))
         check_ratio(config.compression_ratio)

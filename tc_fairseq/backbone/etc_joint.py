@@ -46,7 +46,7 @@ class EtcJoint(Manner):
         for module in trained[trains]:
             module.requires_grad_(True)
 
-    def train(self, mode: bool = True) -> "EtcJoint":
+    def train(self, mode: bool = True) -> EtcJoint:
         """The compressor runs without dropout, so that the second pass meets the very states that chose the words."""
         super().train(mode)
         self.compressor.eval()

@@ -22,13 +22,13 @@ class Words(NamedTuple):
     starts: Tensor  # true at each word's first token
 
     @classmethod
-    def of(cls, compressible: Tensor, opens: Tensor, closes: Tensor) -> "Words":
+    def of(cls, compressible: Tensor, opens: Tensor, closes: Tensor) -> Words:
         after_word = F.pad((closes & compressible)[:, :-1], (1, 0), value=False)
         after_nothing = F.pad(~compressible[:, :-1], (1, 0), value=True)
         starts = compressible & (opens & after_word | after_nothing)
         return cls(starts.cumsum(1) * compressible, starts)
 
-    def within(self, mask: Tensor) -> "Words":
+    def within(self, mask: Tensor) -> Words:
         return Words(self.numbers * mask, self.starts & mask)
 
     def pool(self, values: Tensor, how: str) -> Tensor:

@@ -1,1 +1,1 @@
-"""The tc-fairseq command. Each command imports what it needs when it runs, so that --help starts fast."""
+"""The tc-fairseq command. Heavy imports are lazy, so that --help and the light commands start fast."""

@@ -8,6 +8,10 @@ import typer
 from tc_fairseq.cli.models import Ratio
 from tc_fairseq.cli.readers import TuneOn
 from tc_fairseq.errors import UserError
+lazy from tc_fairseq.hub import export as exporting
+lazy from tc_fairseq.hub.checkpoint import Checkpoint
+lazy from tc_fairseq.hub.reader_checkpoint import is_reader
+lazy from tc_fairseq.hub.reader_export import export_reader
 
 BEAM = 5
 
@@ -37,11 +41,6 @@ def export(
     tune_on: TuneOn = None,
 ) -> None:
     """Average checkpoints into a model folder that holds all it needs."""
-    from tc_fairseq.hub import export as exporting
-    from tc_fairseq.hub.checkpoint import Checkpoint
-    from tc_fairseq.hub.reader_checkpoint import is_reader
-    from tc_fairseq.hub.reader_export import export_reader
-
     if len(checkpoints) == 1 and checkpoints[0].is_dir() and not (checkpoints[0] / "config.json").exists():
         checkpoints = exporting.last_checkpoints(checkpoints[0], last)
     if is_reader(Checkpoint(checkpoints[-1])):

@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from jinja2 import Template
 
 from tc_fairseq.cli.models import Compressions, Input
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import read_lines, write_lines
+lazy from tc_fairseq.hub import inspection
+lazy from tc_fairseq.hub.model import Model
 
 MOST_LINES = 50
 
@@ -26,11 +29,6 @@ def inspect(
     given = list(islice(read_lines(compressions), MOST_LINES + 1)) if compressions else [None] * len(lines)
     if len(given) != len(lines):
         raise UserError(f"{compressions} must have a line for each of the {len(lines)} inputs. Compress those lines.")
-
-    from jinja2 import Template
-
-    from tc_fairseq.hub import inspection
-    from tc_fairseq.hub.model import Model
 
     loaded = Model(model, device="cpu")
     views = [inspection.inspect(loaded, *pair) for pair in zip(lines, given, strict=True)]

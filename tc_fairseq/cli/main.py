@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -21,8 +22,6 @@ app.add_typer(subwords.app, name="subwords")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"tc-fairseq {version('tc-fairseq')}")
         raise typer.Exit
 

@@ -1,6 +1,6 @@
 """The commands that run model folders. They import torch only once they run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +12,8 @@ from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 from tc_fairseq.text.lines import read_lines, write_lines
 from tc_fairseq.text.shards import SHARD_LINES, digest, in_shards
+lazy from tc_fairseq.hub.bart import read_bart
+lazy from tc_fairseq.hub.model import Model
 
 Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
 Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]
@@ -65,8 +67,6 @@ def compress(
     if shards and total is None:
         raise UserError("--shards reads its input more than once, so it cannot be a pipe. Name a file with --input.")
     if not is_baseline:
-        from tc_fairseq.hub.model import Model
-
         loaded = Model(model, precision=precision, device=device)
 
     def compressed(lines: Iterable[str], verb: str, total: int | None) -> Iterable[str]:
@@ -84,7 +84,7 @@ def compress(
     settings = {"model": files or model, "options": [ratio, beam, batch_size, precision, kept_words]}
     count = -(-(total or 0) // SHARD_LINES)
 
-    def work(shard: list[str], number: int) -> Iterable[str]:
+    def work(shard: Sequence[str], number: int) -> Iterable[str]:
         return compressed(shard, f"shard {number:,} of {count:,}: compressed", len(shard))
 
     write_lines(output, in_shards(work, Path(input_file), shards, settings))
@@ -105,8 +105,6 @@ def translate(
     total, count = line_count(input_file), line_count(compressions or "-")
     if total is not None and count not in (None, total):
         raise UserError(f"{compressions} has {count:,} lines but {input_file} has {total:,}. Compress that very file.")
-    from tc_fairseq.hub.model import Model
-
     loaded = Model(model, precision=precision, device=device)
     results = loaded.translate_stream(lines, compressions=given, beam=beam, batch_size=batch_size)
     write_lines(
@@ -125,6 +123,4 @@ def import_bart(
     ] = None,
 ) -> None:
     """Make a BART into an etc_compressor, to use or to train on."""
-    from tc_fairseq.hub.bart import read_bart
-
     read_bart(source, merges=merges).write(output, ("src", "tgt"))

@@ -1,7 +1,7 @@
 """tc-fairseq prepare: from a corpus as it is distributed to one text a line."""
 
 import sys
-from enum import Enum
+from enum import StrEnum
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.text import corpora
 
 
-class Corpus(str, Enum):
+class Corpus(StrEnum):
     GIGAWORD = "gigaword"
     CNNDM = "cnndm"
     GOOGLE = "google"

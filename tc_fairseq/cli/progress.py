@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 from threading import Event, Thread
-from typing import TypeVar
 
 from tc_fairseq.text.lines import read_lines
-
-T = TypeVar("T")
 
 SECONDS_BETWEEN_REPORTS = 10
 
 
-def reported(
+def reported[T](
     items: Iterable[T],
     verb: str,
     settings: str | Callable[[], str],

@@ -14,6 +14,8 @@ from tc_fairseq.text.nli import LABELS, NON_ENTAILMENT, read_nli
 from tc_fairseq.text.predictions import read_predictions
 from tc_fairseq.text.race import LETTERS, read_race
 from tc_fairseq.text.squad import read_squad
+lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
+lazy from tc_fairseq.metrics.squad import abstaining, best_threshold, squad_per_question
 
 DataSet = Annotated[str, typer.Option(metavar="PATH", help="The labelled data set, in its original layout.")]
 Predictions = Annotated[
@@ -33,8 +35,6 @@ def squad(
     as_json: AsJson = False,
 ) -> None:
     """SQuAD's exact match and F1. --baseline tests F1."""
-    from tc_fairseq.metrics.squad import abstaining, best_threshold, squad_per_question
-
     questions = read_squad(ref)
     answers, scores = _scored(squad_per_question, questions, ref, hyp, baseline, tested="f1")
     if null_odds:
@@ -74,8 +74,6 @@ def _scored(
     among: Sequence[str] = (),
 ) -> tuple[list[str], dict[str, float]]:
     """The system's answers, and its scores."""
-    from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
-
     check_labelled(examples, ref)
     answers = read_predictions(hyp, examples, among=among)
     ours = metric(answers, examples)

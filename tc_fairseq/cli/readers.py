@@ -18,6 +18,11 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.text.output import open_output
 from tc_fairseq.text.predictions import write_predictions
 from tc_fairseq.text.senteval import read_probing, task_files
+lazy from tc_fairseq.hub import reader_export
+lazy from tc_fairseq.hub.reader import Reader
+lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
+lazy from tc_fairseq.readers import probing
+lazy from tc_fairseq.readers.config import SPAN_READING
 
 Folder = Annotated[Path, typer.Argument(help="A reader's model folder.")]
 Precision = Annotated[str, typer.Option(help="float32 (exact; the same as auto), bfloat16, float16 (GPU), int8 (CPU).")]
@@ -46,9 +51,6 @@ def predict(
     if output in (null_odds, details) or (details and details == null_odds):
         raise UserError("two of --output, --null-odds and --details name one file. Give each its own.")
 
-    from tc_fairseq.hub.reader import Reader
-    from tc_fairseq.readers.config import SPAN_READING
-
     reader = Reader(model, precision=precision, device=device, cache=compression_cache)
     if reader.settings.task != SPAN_READING and (null_odds or threshold is not None):
         raise UserError(f"{model} reads no spans, so it never abstains. Leave out --threshold and --null-odds.")
@@ -68,8 +70,6 @@ def import_reader(
     tune_on: TuneOn = None,
 ) -> None:
     """Make a reader's model folder of a model that transformers has trained on SQuAD."""
-    from tc_fairseq.hub import reader_export
-
     reader_export.import_reader(encoder, output, tune_on=tune_on)
 
 
@@ -93,10 +93,6 @@ def probe(
 ) -> None:
     """Run SentEval's probing tasks on a frozen reader."""
     files = task_files(data)
-
-    from tc_fairseq.hub.reader import Reader
-    from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
-    from tc_fairseq.readers import probing
 
     load = partial(Reader, precision=precision, device=device, cache=compression_cache)
     embedders = [partial(load(folder).embed, first_token=first_token) for folder in (model, baseline) if folder]

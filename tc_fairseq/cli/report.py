@@ -1,7 +1,7 @@
 """tc-fairseq report: the tables of a translation recipe's work folder."""
 
 import json
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +12,12 @@ from tc_fairseq.reports import tables
 from tc_fairseq.reports.work import finished
 from tc_fairseq.text.lines import read_lines, write_lines
 from tc_fairseq.text.records import read_json
+lazy from tc_fairseq.metrics.bleu import bleu
+lazy from tc_fairseq.reports.sweep import plot
+lazy from tc_fairseq.reports.translation import LEGEND, paper_table, translator_rows
 
 
-class Format(str, Enum):
+class Format(StrEnum):
     MARKDOWN = "markdown"
     LATEX = "latex"
     JSON = "json"
@@ -40,9 +43,6 @@ def report(
     languages = [path.suffix[1:] for path in work.glob("text/translation/test.*") if path.suffix != ".en"]
     if len(languages) != 1:
         raise UserError(f"{work} has no test set in text/translation. Name the work folder of a translation recipe.")
-
-    from tc_fairseq.metrics.bleu import bleu
-    from tc_fairseq.reports.translation import LEGEND, paper_table, translator_rows
 
     plan = read_json(work / "tables.json") if (work / "tables.json").exists() else {}
     rows = {}
@@ -85,8 +85,6 @@ def report(
     }
     for path in outputs or ():
         if path.suffix in PICTURES:
-            from tc_fairseq.reports.sweep import plot
-
             if "sweep" not in plan:
                 raise UserError(f"{work} has no ratio sweep to plot. examples/wmt14_en_de has one.")
             plot(results, plan["sweep"], path)

@@ -8,6 +8,9 @@ import typer
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import read_lines
+lazy from tc_fairseq.metrics import bleu as metric
+lazy from tc_fairseq.metrics.rouge import are_paragraphs, rouge_per_line, rouge_signature
+lazy from tc_fairseq.metrics.significance import paired_bootstrap
 
 app = typer.Typer(no_args_is_help=True, help="Score system output against references.")
 
@@ -41,9 +44,6 @@ def bleu(
     texts = _read_parallel(*ref, hyp, baseline)
     references = [texts[file] for file in ref]
 
-    from tc_fairseq.metrics import bleu as metric
-    from tc_fairseq.metrics.significance import paired_bootstrap
-
     score, signature = metric.bleu(texts[hyp], *references)
     tokenised = [metric.moses_tokenised(text, moses) if moses else text for text in (texts[hyp], *references)]
     scores = {"bleu": score, "multi_bleu": metric.multi_bleu(*tokenised), "chrf": metric.chrf(texts[hyp], *references)}
@@ -59,9 +59,6 @@ def rouge(ref: References, hyp: Hypotheses = "-", baseline: Baseline = None, as_
     """ROUGE-1, ROUGE-2, ROUGE-L and, for paragraphs, ROUGE-Lsum: F1, with stemming. --baseline tests ROUGE-1."""
     texts = _read_parallel(*ref, hyp, baseline)
     references = [texts[file] for file in ref]
-
-    from tc_fairseq.metrics.rouge import are_paragraphs, rouge_per_line, rouge_signature
-    from tc_fairseq.metrics.significance import paired_bootstrap
 
     ours = rouge_per_line(texts[hyp], *references, paragraphs=are_paragraphs(references[0]))
     p_value = None

@@ -1,6 +1,6 @@
 """tc-fairseq subwords: learn a subword model, and cut text into its pieces."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, help="Learn and apply subword models.")
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes for a long text. [default: one a core]")]
 
 
-class Kind(str, Enum):
+class Kind(StrEnum):
     SENTENCEPIECE = "sentencepiece"
     SUBWORD_NMT = "subword-nmt"
 

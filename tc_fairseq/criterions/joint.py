@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from fairseq import utils
@@ -24,10 +24,10 @@ from tc_fairseq.readers.config import READER_COMPRESSION
 class JointCriterionConfig(FairseqDataclass):
     label_smoothing: float = option(0.0, "share of the probability that is spread over the other words")
     translation_loss_weight: float = option(1.0, "weight of the autoregressive decoder's loss, or of a reader's")
-    compression_loss_weight: Optional[float] = option(
+    compression_loss_weight: float | None = option(
         None, "ITC: weight of the text predictor's loss (default: 1 for a compressor, else 0)"
     )
-    fertility_loss_weight: Optional[float] = option(
+    fertility_loss_weight: float | None = option(
         None, "ITC: weight of the fertility predictor's loss (default: that of the compression loss)"
     )
     sentence_avg: bool = II("optimization.sentence_avg")

@@ -18,7 +18,7 @@ class TokenStream(list[np.ndarray]):
     """Texts as the lessons expect a fairseq stream: with EOS at their ends, and no other id that fairseq reserves."""
 
     def __init__(self, texts: Sequence[np.ndarray]) -> None:
-        super().__init__(np.append(ids[ids > EOS], EOS) for ids in texts)
+        super().__init__(np.array([*ids[ids > EOS], EOS], dtype=np.int64) for ids in texts)
         self.sizes = np.array([len(ids) for ids in self])
 
 

@@ -86,7 +86,7 @@ class Checkpoint:
             raise UserError(
                 f"{self.path} holds more than weights and options, or is no checkpoint. It was not loaded."
             ) from None
-        except (RuntimeError, EOFError, OSError, KeyError, AttributeError, IndexError):
+        except RuntimeError, EOFError, OSError, KeyError, AttributeError, IndexError:
             raise UserError(f"{self.path} is damaged, or is no fairseq checkpoint. Name another file.") from None
         self.saved = saved_blueprint(self.state.get("task_state") or {}, self.path)
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 from tc_fairseq.backbone.blueprint import Blueprint, Network
 from tc_fairseq.errors import UserError
@@ -23,8 +23,6 @@ from tc_fairseq.text.subwords import Subwords
 SETTINGS_FILE = "config.json"
 COMPRESSOR_FOLDER = "compressor"
 
-S = TypeVar("S", bound="FolderSettings")
-
 
 @dataclass(frozen=True, kw_only=True)
 class FolderSettings:
@@ -37,11 +35,11 @@ class FolderSettings:
     ratio: float
 
     @classmethod
-    def read(cls: type[S], folder: Path) -> S:
+    def read(cls, folder: Path) -> Self:
         try:
             values = read_json(folder / SETTINGS_FILE)
             version = int(values["format"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             problem = "is not a model folder" if folder.exists() else "does not exist"
             raise UserError(f"{folder} {problem}. Make one from checkpoints with `tc-fairseq export`.") from None
         check_format(version, folder)
@@ -84,7 +82,7 @@ class Contents(NamedTuple):
     subwords: Subwords | None
 
     @classmethod
-    def read(cls, folder: Path) -> "Contents":
+    def read(cls, folder: Path) -> Contents:
         settings, checkpoint = Settings.read(folder), Checkpoint(folder)
         return cls(settings, checkpoint.blueprint(), checkpoint.network(), settings.read_subwords(folder))
 

@@ -8,6 +8,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
+lazy from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+lazy from safetensors import SafetensorError
+lazy from safetensors.torch import load_file
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.records import read_json
@@ -24,8 +27,6 @@ class Repository:
         """Download the file, unless it is on disk. None if the model has no such file."""
         if Path(self.name).is_dir():
             return path if (path := Path(self.name, filename)).is_file() else None
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it would report each retry
         try:
             if cached := try_to_load_from_cache(self.name, filename):  # a path, or the note that there is no such file
@@ -54,12 +55,9 @@ class Repository:
         return values
 
     def weights(self) -> dict[str, Tensor]:
-        from safetensors import SafetensorError
-        from safetensors.torch import load_file
-
         try:
             if path := self.find("model.safetensors"):
                 return load_file(path)
             return dict(torch.load(self.file("pytorch_model.bin"), map_location="cpu", weights_only=True))
-        except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError):
+        except SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError:
             raise UserError(f"the weights of {self} are damaged, or hold more than weights. Not loaded.") from None

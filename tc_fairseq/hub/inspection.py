@@ -32,13 +32,13 @@ class Text(NamedTuple):
     spans: list[slice]  # of each word's tokens
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, pieces: Sequence[str]) -> "Text":
+    def of(cls, vocabulary: Vocabulary, pieces: Sequence[str]) -> Text:
         tokens = vocabulary.encode(pieces)
         spans = [slice(*span) for span in pairwise([0, *vocabulary.word_ends(tokens)])]
         return cls(tokens, [vocabulary.marking.join(pieces[span]) for span in spans], spans)
 
     @classmethod
-    def written(cls, vocabulary: Vocabulary, tokens: Sequence[int]) -> "Text":
+    def written(cls, vocabulary: Vocabulary, tokens: Sequence[int]) -> Text:
         return cls.of(vocabulary, [vocabulary.symbols[token] for token in tokens])._replace(tokens=list(tokens))
 
     def means(self, values: Tensor) -> list[float]:
@@ -54,7 +54,7 @@ class Map(NamedTuple):
     shares: list[list[float]]
 
     @classmethod
-    def of(cls, title: str, rows: Text, columns: Text, shares: Tensor) -> "Map":
+    def of(cls, title: str, rows: Text, columns: Text, shares: Tensor) -> Map:
         cells = [[float(shares[row, column].sum(1).mean()) for column in columns.spans] for row in rows.spans]
         return cls(title, rows.words, columns.words, cells)
 

@@ -1,7 +1,7 @@
 """A reader's model folder in use: the Python API, and what `predict` and `probe` run."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import batched, compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -149,8 +149,7 @@ class Reader:
             sizes = [len(item.rows) for item in items]
             return list(zip(*(map(Tensor.numpy, output.split(sizes)) for output in outputs), strict=True))
 
-        remaining = iter(examples)
-        while chunk := list(islice(remaining, EXAMPLES_AT_ONCE)):
+        for chunk in batched(examples, EXAMPLES_AT_ONCE, strict=False):
             texts = (text for example in chunk for text in reading.texts(example))
             compressions = self.compressor(texts) if self.compressor else None
             itemised = [reading.items(example, compressions) for example in chunk]

@@ -27,5 +27,5 @@ class ReaderSettings(FolderSettings):
 def holds_reader(folder: Path) -> bool:
     try:
         return json.loads((folder / SETTINGS_FILE).read_bytes())["architecture"] == ARCHITECTURE
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    except OSError, ValueError, KeyError, TypeError, RecursionError:
         return False

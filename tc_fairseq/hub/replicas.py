@@ -4,15 +4,12 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
-from typing import Generic, TypeVar
 
 import torch
 from torch import nn
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.precision import freeze_for_decoding
-
-Network = TypeVar("Network", bound=nn.Module)
 
 MOST_CPU_WORKERS = 8  # more would queue for the interpreter lock; further cores go to each worker's own threads
 
@@ -32,7 +29,7 @@ def devices_named(names: str | None) -> list[torch.device]:
     return list(map(torch.device, chosen))
 
 
-class Replicas(Generic[Network]):
+class Replicas[Network: nn.Module]:
     """One worker for each of several devices; a single CPU is shared by a worker for each core."""
 
     def __init__(self, network: Network, devices: list[torch.device], precision: str) -> None:

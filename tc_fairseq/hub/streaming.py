@@ -3,18 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 import torch
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 WINDOW_BATCHES = 16  # this many batches' worth of lines are sorted by length together
 
 
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[list[Item]], Sequence[Result]],
     items: Iterable[Item],
     *,
@@ -25,7 +21,6 @@ def in_batches(
     least: int = 1,  # items a batch, whatever their tokens
 ) -> Iterator[Result]:
     """The workers share torch's threads out. With `batch_size` 1, each line is answered at once."""
-    items = iter(items)
     if batch_size == 1:
         for item in items:
             yield from work([item])
@@ -35,7 +30,7 @@ def in_batches(
     pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(max(1, threads // workers),))
     windows: deque[list[tuple[list[int], Future[Sequence[Result]]]]] = deque()
     try:
-        while window := list(islice(items, batch_size * WINDOW_BATCHES)):
+        for window in batched(items, batch_size * WINDOW_BATCHES, strict=False):
             size = min(batch_size, -(-len(window) // workers))
             batches = _by_length([length(item) for item in window], size, batch_tokens, least)
             windows.append([(batch, pool.submit(work, [window[index] for index in batch])) for batch in batches])
@@ -63,6 +58,6 @@ def _by_length(lengths: list[int], batch_size: int, batch_tokens: int, least: in
         start += size
 
 
-def _in_order(window: list[tuple[list[int], Future[Sequence[Result]]]]) -> list[Result]:
+def _in_order[Result](window: list[tuple[list[int], Future[Sequence[Result]]]]) -> list[Result]:
     results = {index: result for batch, future in window for index, result in zip(batch, future.result(), strict=True)}
     return [results[index] for index in range(len(results))]

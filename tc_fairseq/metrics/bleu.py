@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sacrebleu.metrics import BLEU, CHRF
+lazy from sacremoses import MosesTokenizer
 
 from tc_fairseq.metrics.checks import check_parallel
 
@@ -25,8 +26,6 @@ def multi_bleu(hypotheses: Lines, references: Lines, *more_references: Lines) ->
 
 def moses_tokenised(lines: Lines, language: str) -> list[str]:
     """Plain text made ready for `multi_bleu`, as in the paper. Compounds are not split."""
-    from sacremoses import MosesTokenizer  # slow to import, and validation has no use for it
-
     tokenizer = MosesTokenizer(language)
     return [tokenizer.tokenize(line, escape=False, return_str=True) for line in lines]
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from dataclasses import asdict, field, fields, make_dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, Optional
+from typing import Any, cast
 
 from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.dataclass import FairseqDataclass
@@ -23,8 +23,8 @@ from tc_fairseq.text.length import PARAGRAPH_RATIO
 
 
 def _options(name: str, config: type) -> type:
-    """None stands for "as the architecture says". fairseq can read `Optional[int]`, but not `int | None`."""
-    flags = [(f.name, Optional[f.type], field(default=None, metadata=f.metadata)) for f in fields(config)]
+    """None stands for "as the architecture says"."""
+    flags = [(f.name, cast(type, f.type) | None, field(default=None, metadata=f.metadata)) for f in fields(config)]
     options = make_dataclass(name, flags, bases=(FairseqDataclass,))
     options.__module__ = __name__  # so that spawned ranks can unpickle their configuration
     return options

@@ -77,7 +77,7 @@ class Cache:
             count: Lookup.of(entries, bias[:, :count], heads=count * self._heads, table_size=batch * time)
             for count in set(self._reads)
         }
-        self._memory_tables = list(map(Table, self._memory_entries, map(lookups.__getitem__, self._reads)))
+        self._memory_tables = list(map(Table, self._memory_entries, map(lookups.__getitem__, self._reads), strict=True))
 
 
 def _widened(tensor: Tensor, time: int, fill: float) -> Tensor:

@@ -15,7 +15,7 @@ class Grid(NamedTuple):
     cells: Tensor | None = None  # each row's flat position; None when every cell has a row
 
     @classmethod
-    def of(cls, mask: Tensor) -> "Grid":
+    def of(cls, mask: Tensor) -> Grid:
         batch, time = mask.shape
         if not mask.is_cpu:  # finding the cells would make the host wait for the device
             return cls(batch, time)

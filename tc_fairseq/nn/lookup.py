@@ -23,7 +23,7 @@ class Lookup(NamedTuple):
     starts: Tensor  # of each row among them, and their end
 
     @classmethod
-    def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> "Lookup":
+    def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> Lookup:
         """`entries` is [hypotheses, keys], in rising order. `bias` is [hypotheses, groups of heads, keys]."""
         count, keys = entries.shape
         firsts = torch.arange(0, heads * table_size, table_size, device=entries.device)
@@ -43,7 +43,7 @@ class Entries(NamedTuple):
     values: Tensor  # [heads * entries, head_dim]
 
     @classmethod
-    def of(cls, table: Tensor) -> "Entries":
+    def of(cls, table: Tensor) -> Entries:
         """A view of [2, heads, entries, head_dim]."""
         keys, values = table.view(2, -1, table.shape[3])
         return cls(keys.T, values)

@@ -3,7 +3,7 @@
 from ast import literal_eval
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, List
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -18,7 +18,7 @@ class FusedAdamWConfig(FairseqDataclass):
     adam_betas: Any = option((0.9, 0.999), "decay rates of the two moments")
     adam_eps: float = option(1e-8, "added to the root of the second moment")
     weight_decay: float = option(0.0, "decoupled weight decay")
-    lr: List[float] = II("optimization.lr")
+    lr: list[float] = II("optimization.lr")
 
 
 @register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)

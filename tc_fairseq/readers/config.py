@@ -49,7 +49,7 @@ class ReaderConfig(ItcOptions):
     compressor_precision: str = option("auto", "ETC: the compressor's number format, as in `tc-fairseq compress`")
 
     @staticmethod
-    def of(task: str, options: Mapping[str, Any]) -> "ReaderConfig":
+    def of(task: str, options: Mapping[str, Any]) -> ReaderConfig:
         """Check the options, and fill in the defaults that depend on the task."""
         defaults: dict[str, Any] = {"manner": "itc"} if task == READER_COMPRESSION else {}
         if options.get("manner") == "etc_pipeline":

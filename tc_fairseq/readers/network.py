@@ -55,7 +55,7 @@ class ReaderBlueprint:
         return asdict(self)
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "ReaderBlueprint":
+    def from_state(cls, state: Mapping[str, Any]) -> ReaderBlueprint:
         return cls(state["task"], ReaderConfig(**state["config"]), Pretrained(**state["pretrained"]))
 
     @cached_property

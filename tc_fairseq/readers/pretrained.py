@@ -14,8 +14,13 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+lazy from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedConfig
+lazy from transformers.initialization import no_init_weights
+lazy from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
+lazy from transformers.utils import logging as library
 
 from tc_fairseq.errors import UserError
+lazy from tc_fairseq.readers.kernels import speed_up
 
 _LOCAL: dict[str, Any] = {"trust_remote_code": False}
 # Settings with which a config could ask for code from elsewhere.
@@ -30,11 +35,6 @@ class Pretrained:
 
     def build(self) -> Any:
         """The encoder, without its pooler, and with weights that are yet to be loaded."""
-        from transformers import AutoModel
-        from transformers.initialization import no_init_weights
-
-        from tc_fairseq.readers.kernels import speed_up
-
         with _quiet(), no_init_weights():
             model = AutoModel.from_config(_trusted(json.loads(self.config)), dtype=torch.float32, **_LOCAL)
             speed_up(model)
@@ -53,8 +53,6 @@ class Fetched(NamedTuple):
 
 def fetch(name: str) -> Fetched:
     """The encoder of this name or folder, with its pooler and its span head if it has them."""
-    from transformers import AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedConfig
-
     if not (Path(name).is_dir() or re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name)):
         raise UserError(f"--encoder {name} is neither a folder nor a name on the hub. Check the path.")
     try:
@@ -88,9 +86,6 @@ def fetch(name: str) -> Fetched:
 
 
 def _trusted(settings: Mapping[str, Any]) -> Any:
-    from transformers import AutoConfig
-    from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
-
     if (kind := settings.get("model_type")) in MODEL_FOR_MASKED_LM_MAPPING_NAMES:
         kept = {key: value for key, value in settings.items() if not any(word in key for word in _UNTRUSTED)}
         if not (config := AutoConfig.for_model(**kept)).is_encoder_decoder:
@@ -101,8 +96,6 @@ def _trusted(settings: Mapping[str, Any]) -> Any:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Without progress bars, a line for each request, and a report on the heads that are left behind."""
-    from transformers.utils import logging as library
-
     had_bars, disabled = library.is_progress_bar_enabled(), logging.root.manager.disable
     library.disable_progress_bar()
     logging.disable(logging.WARNING)

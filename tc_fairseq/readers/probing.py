@@ -1,11 +1,9 @@
 """What a frozen model's sentence vectors tell a small classifier (section 10.3)."""
 
 import random
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
@@ -13,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from tc_fairseq.text.senteval import Labelled
 
 PENALTIES = (1.0, 10.0, 100.0, 1000.0)  # on the squared weights; the validation set picks one
+MOST_ITERATIONS = 2000
 
 
 def probe(
@@ -25,12 +24,12 @@ def probe(
         (scaler.transform(x), np.array([label for _, label in part])) for x, part in zip(vectors, parts, strict=True)
     )
     candidates = (
-        MLPClassifier([hidden], alpha=penalty / 1000, random_state=1) if hidden else LogisticRegression(C=1 / penalty)
+        MLPClassifier([hidden], alpha=penalty / 1000, random_state=1, max_iter=MOST_ITERATIONS)
+        if hidden
+        else LogisticRegression(alpha=penalty, max_iter=MOST_ITERATIONS)
         for penalty in PENALTIES
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is one more regulariser
-        best = max((candidate.fit(*train) for candidate in candidates), key=lambda fitted: fitted.score(*valid))
+    best = max((candidate.fit(*train) for candidate in candidates), key=lambda fitted: fitted.score(*valid))
     return (100.0 * (best.predict(test[0]) == test[1])).tolist()
 
 

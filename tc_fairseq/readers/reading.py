@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from tc_fairseq.readers.rows import Item, Piece, Row
 from tc_fairseq.readers.tokenizer import Tokenizer
 from tc_fairseq.text.fields import check_labelled
 
-Example = TypeVar("Example")
 Outputs = Sequence[np.ndarray]  # a head's logits for the rows of one item
 
 SHORTEST_ROW = 16
@@ -24,12 +23,12 @@ class Verdict(NamedTuple):
     probabilities: dict[str, float]
 
     @classmethod
-    def of(cls, labels: Sequence[str], logits: np.ndarray) -> "Verdict":
+    def of(cls, labels: Sequence[str], logits: np.ndarray) -> Verdict:
         weights = np.exp(logits.ravel() - logits.max())
         return cls(labels[int(weights.argmax())], dict(zip(labels, (weights / weights.sum()).tolist(), strict=True)))
 
 
-class Reading(Generic[Example]):
+class Reading[Example]:
     read: Callable[[str | Path], list[Example]]
 
     def __init__(self, config: ReaderConfig, tokenizer: Tokenizer, positions: int) -> None:

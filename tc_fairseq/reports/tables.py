@@ -35,7 +35,10 @@ def markdown(cells: Cells) -> list[str]:
     rows = [list(map(markdown_text, row)) for row in cells]
     first, *widths = (max(2, *map(len, column)) for column in zip(*rows, strict=True))
     rows.insert(1, ["-" * first, *(":".rjust(width, "-") for width in widths)])
-    return ["| " + " | ".join([name.ljust(first), *map(str.rjust, values, widths)]) + " |" for name, *values in rows]
+    return [
+        "| " + " | ".join([name.ljust(first), *map(str.rjust, values, widths, strict=True)]) + " |"
+        for name, *values in rows
+    ]
 
 
 def latex(cells: Cells) -> list[str]:

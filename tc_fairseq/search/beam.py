@@ -25,7 +25,7 @@ class Hypothesis(NamedTuple):
     capped: bool = False  # whether a budget kept the model from writing more
     places: list[int] | None = None  # where the tokens stand in the source, if they were only selected
 
-    def shortened(self, length: int) -> "Hypothesis":
+    def shortened(self, length: int) -> Hypothesis:
         capped = self.following != EOS or length < len(self.tokens)
         log_probs = [*self.log_probs[:length], self.log_probs[-1]]
         return self._replace(tokens=self.tokens[:length], log_probs=log_probs, capped=capped)

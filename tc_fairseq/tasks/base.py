@@ -24,7 +24,7 @@ from tc_fairseq.text.noise import Noise
 
 class BaseTask(ModelBuildingTask):
     @classmethod
-    def setup_task(cls, cfg: BaseConfig, **kwargs: Any) -> "BaseTask":
+    def setup_task(cls, cfg: BaseConfig, **kwargs: Any) -> BaseTask:
         folder = Path(utils.split_paths(cfg.data)[0])
         if not folder.is_dir():
             raise UserError(f"the data folder {folder} does not exist. Name a --destdir of fairseq-preprocess.")

@@ -23,6 +23,7 @@ from tc_fairseq.tasks.base import BaseTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generator, Sample, needs_stock_generator, search_options
 from tc_fairseq.text.length import budget
+lazy from tc_fairseq.metrics.rouge import rouge_per_line
 
 logger = logging.getLogger(__name__)
 
@@ -84,8 +85,6 @@ class CompressionTask(BaseTask):
     def valid_step(self, sample: Sample, model: NetworkModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
         loss, size, log = super().valid_step(sample, model, criterion)
         if self.cfg.eval_rouge:
-            from tc_fairseq.metrics.rouge import rouge_per_line  # slow to import
-
             found = self.build_generator([self.model], Namespace()).generate([model], sample)
             hypotheses = [self.target.decode(best[0]["tokens"].tolist()) for best in found]
             references = list(map(self.target.decode, sample["target"].tolist()))

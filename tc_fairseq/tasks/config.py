@@ -1,7 +1,6 @@
 """The options that our tasks share."""
 
 from dataclasses import dataclass
-from typing import Optional
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
@@ -18,13 +17,13 @@ class CommonConfig(FairseqDataclass):
         "auto, float32, bfloat16; for decoding also float16 (GPU) and int8 (CPU). auto trains in bfloat16 where the "
         "hardware has it, and decodes in float32",
     )
-    compression_ratio: Optional[float] = option(
+    compression_ratio: float | None = option(
         None, "a compression's greatest share of its source (default: the model's)"
     )
-    warm_start: Optional[str] = option(None, "checkpoint or model folder to take the shared parts from")
+    warm_start: str | None = option(None, "checkpoint or model folder to take the shared parts from")
     noise: str = option(Noise.objective, "etc (the paper's), asides (fluent additions), or dae, mlm or mass")
-    noise_text: Optional[str] = option(None, "folder of binarised text that added words come from (default: DATA)")
-    noise_ratio: Optional[float] = option(None, "clean length over noisy length (default: the compression ratio)")
+    noise_text: str | None = option(None, "folder of binarised text that added words come from (default: DATA)")
+    noise_ratio: float | None = option(None, "clean length over noisy length (default: the compression ratio)")
     noise_donors: int = option(Noise.donors, "number of other sentences that added words come from")
     noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
     noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
@@ -32,7 +31,7 @@ class CommonConfig(FairseqDataclass):
     seed: int = II("common.seed")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+    finetune_from_model: str | None = II("checkpoint.finetune_from_model")
 
 
 @dataclass

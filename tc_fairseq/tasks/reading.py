@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,8 +29,8 @@ _VALID = ("valid", "dev", "dev_matched")
 
 @dataclass
 class ReadingConfig(ReaderTaskConfig):
-    compressor: Optional[str] = option(None, "ETC: a compressor's model folder, or a baseline such as lead")
-    compression_cache: Optional[str] = option(
+    compressor: str | None = option(None, "ETC: a compressor's model folder, or a baseline such as lead")
+    compression_cache: str | None = option(
         None, "ETC: the file that keeps compressions, which runs can share (default: compressions.db in --save-dir)"
     )
     train_subset: str = II("dataset.train_subset")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from fairseq.tasks import register_task
 from fairseq.utils import split_paths
@@ -30,8 +30,8 @@ from tc_fairseq.text.words import Marking
 
 @dataclass
 class AidedTranslationConfig(BaseConfig):
-    compressions: Optional[str] = option(None, "folder of the binarised compressions (default: DATA/compressions)")
-    compressor: Optional[str] = option(
+    compressions: str | None = option(None, "folder of the binarised compressions (default: DATA/compressions)")
+    compressor: str | None = option(
         None, "model folder of a compressor: the one that ETC Joint starts from, or one to compress with while decoding"
     )
 

@@ -1,9 +1,6 @@
 """Which source words a compression kept: the fertility labels of real pairs."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
-
-H = TypeVar("H", bound=Hashable)
 
 
 def letters(text: str) -> str:
@@ -11,7 +8,7 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def kept_words(source: Sequence[H], target: Sequence[H]) -> list[bool]:
+def kept_words[H: Hashable](source: Sequence[H], target: Sequence[H]) -> list[bool]:
     """Mark a longest common subsequence in `source`, then one match for each target word that is left over."""
     places: dict[H, int] = {}  # bit i is set where source[i] is the word
     for index, word in enumerate(source):

@@ -59,7 +59,7 @@ def read_google(path: str | Path) -> Iterator[Example]:
     for number, record in read_json_blocks(path):
         try:
             yield clean(record["graph"]["sentence"]), clean(record["compression"]["text"])
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             raise UserError(
                 f"{path}, line {number}: the record lacks graph.sentence or compression.text. Check the file."
             ) from None
@@ -97,7 +97,7 @@ def _stories(path: Path, wanted: Collection[str] | None) -> Iterator[tuple[str, 
                         if member.size > MAX_LINE_BYTES:
                             raise UserError(f"{name}: longer than the limit of {MAX_LINE_BYTES:,} bytes for a story.")
                         yield name, list(map(clean, file.read().decode().split("\n")))
-        except (tarfile.TarError, EOFError, zlib.error, UnicodeDecodeError):
+        except tarfile.TarError, EOFError, zlib.error, UnicodeDecodeError:
             raise UserError(f"{name}: the archive is truncated, or this is not UTF-8. Get the file again.") from None
 
 

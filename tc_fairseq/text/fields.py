@@ -1,25 +1,23 @@
 """The fields of a data set's records, checked, so that a malformed record is named."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from tc_fairseq.errors import UserError
-
-T = TypeVar("T")
 
 MAX_TEXT_CHARACTERS = 1 << 20
 
 _KINDS = {str: "text", int: "a whole number", list: "a list"}
 
 
-def field(record: Any, key: str, kind: type[T], where: str) -> T:
+def field[T](record: Any, key: str, kind: type[T], where: str) -> T:
     """`where` names the file and the record."""
     if not isinstance(record, dict) or key not in record:
         raise UserError(f'{where}: there is no "{key}". Mend the record, or check that the file is of this task.')
     return checked(record[key], kind, f'{where}: "{key}"')
 
 
-def checked(value: Any, kind: type[T], name: str) -> T:
+def checked[T](value: Any, kind: type[T], name: str) -> T:
     if type(value) is not kind:
         raise UserError(f"{name} must be {_KINDS[kind]}, but is {value!r:.40}. Mend it.")
     if isinstance(value, str) and len(value) > MAX_TEXT_CHARACTERS:

@@ -68,7 +68,7 @@ def _read(path: str | Path, limit: int, cure: str) -> Iterator[str]:
             f"{name}, line {number}: byte {error.object[error.start]:#04x} is not UTF-8. "
             "Convert the file, for example with `iconv -f ENCODING -t UTF-8`."
         ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise UserError(f"{name}, line {number}: the gzip data is truncated or damaged. Get the file again.") from None
     except OSError as error:
         raise UserError(f"cannot read {name}: {error.strerror}. Check the file and its permissions.") from None

@@ -3,11 +3,11 @@
 from functools import cache
 from typing import Any
 
+lazy from sacremoses import MosesDetokenizer, MosesTokenizer
+
 
 @cache
 def _tools(language: str) -> tuple[Any, Any]:
-    from sacremoses import MosesDetokenizer, MosesTokenizer
-
     return MosesTokenizer(language), MosesDetokenizer(language)
 
 

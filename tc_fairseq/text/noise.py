@@ -4,14 +4,11 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import TypeVar
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.asides import with_asides
 from tc_fairseq.text.length import DEFAULT_RATIO
 from tc_fairseq.text.sentences import sentence_ends
-
-W = TypeVar("W")
 
 OBJECTIVES = ("etc", "asides", "dae", "mlm", "mass")
 MLM_SHARE, MASS_SHARE, DAE_REACH = 0.15, 0.5, 3  # as their authors have them
@@ -43,7 +40,7 @@ class Noise:
         """The expected length of a noisy text over that of the clean one."""
         return (1 - self.dropout) / self.ratio if self.objective in ("etc", "asides") else 1.0
 
-    def pair(
+    def pair[W](
         self,
         words: Sequence[W],
         donors: Sequence[Sequence[W]],
@@ -68,7 +65,7 @@ class Noise:
             noisy[i] = rng.choices([mask, rng.choice([*chain(*donors), *words]), words[i]], [8, 1, 1])[0]
         return noisy, [False] * len(noisy), [words[i] for i in sorted(hidden)]
 
-    def apply(
+    def apply[W](
         self, words: Sequence[W], donors: Sequence[Sequence[W]], rng: random.Random, spell: Callable[[W], str] = str
     ) -> tuple[list[W], list[bool]]:
         """Add words, shuffle, and drop words. Return the noisy words and, for each, whether it is the text's own."""

@@ -6,27 +6,22 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import chain, islice
+from itertools import batched, chain
 from threading import Thread
+
+lazy from joblib import cpu_count
 
 BLOCK_LINES = 2000
 
 _function: Callable[[str], str]  # in a worker
 
 
-def blocks_of(lines: Iterable[str], size: int) -> Iterator[list[str]]:
-    lines = iter(lines)
-    return iter(lambda: list(islice(lines, size)), [])
-
-
 def in_processes(function: Callable[[str], str], lines: Iterable[str], workers: int | None = None) -> Iterator[str]:
     """The first block is done here, so a short text starts no process, and the workers inherit what it has loaded."""
-    blocks = blocks_of(lines, BLOCK_LINES)
+    blocks = batched(lines, BLOCK_LINES, strict=False)
     yield from map(function, next(blocks, ()))
     if not (second := next(blocks, None)):
         return
-    from joblib import cpu_count  # slow to import, but knows a container's and a scheduler's limits
-
     workers = workers or cpu_count()
     pending: deque[Future[list[str]]] = deque()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,)) as pool:
@@ -52,5 +47,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _apply(block: list[str]) -> list[str]:
+def _apply(block: Iterable[str]) -> list[str]:
     return list(map(_function, block))

@@ -71,7 +71,7 @@ def _members(archive: Path, inside: str) -> Iterator[tuple[PurePosixPath, bytes]
                     if member.size > MAX_LINE_BYTES:
                         raise UserError(f"{archive}/{name} is over the limit of {MAX_LINE_BYTES:,} bytes. Split it.")
                     yield name, tar.extractfile(member).read()  # type: ignore[union-attr]
-    except (tarfile.TarError, EOFError, OSError, zlib.error):
+    except tarfile.TarError, EOFError, OSError, zlib.error:
         raise UserError(f"{archive} is truncated, or is no tar archive. Get the file again.") from None
 
 

@@ -93,5 +93,5 @@ def _parsed(lines: Iterable[str], limit: int, path: str | Path, first: int) -> A
         return json.loads("".join(parts))
     except json.JSONDecodeError as error:
         raise UserError(f"{path}, line {first + error.lineno - 1}: not JSON ({error.msg}). Check the file.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise UserError(f"{path}, line {first}: the JSON is nested too deeply, or a number is too long.") from None

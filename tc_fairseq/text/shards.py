@@ -3,44 +3,42 @@
 The file is cut into shards. Whoever holds a shard's lock does it, and a lock goes with its process.
 """
 
+import fcntl
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import batched
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.parallel import blocks_of
 
 SHARD_LINES = 50_000
 
 
 def digest(path: Path) -> str:
     with path.open("rb") as stream:
-        sha = hashlib.sha256()
-        while block := stream.read(1 << 20):
-            sha.update(block)
-    return sha.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def in_shards(
-    work: Callable[[list[str], int], Iterable[str]], source: Path, folder: Path, settings: Mapping[str, object]
+    work: Callable[[Sequence[str], int], Iterable[str]], source: Path, folder: Path, settings: Mapping[str, object]
 ) -> Iterator[str]:
     """Yield the results for all of `source`. `work` gets a shard and its number, from 1."""
     _claim(folder, json.dumps({"input": digest(source), "lines": SHARD_LINES, **settings}))
 
-    def finish(shard: list[str], number: int, *, wait: bool) -> Path:
+    def finish(shard: Sequence[str], number: int, *, wait: bool) -> Path:
         path = folder / f"{number:06}"
         with _locked(path, wait=wait):
             if not path.exists():
                 write_lines(path, work(shard, number))
         return path
 
-    for number, shard in enumerate(blocks_of(read_lines(source), SHARD_LINES), 1):
+    for number, shard in enumerate(batched(read_lines(source), SHARD_LINES, strict=False), 1):
         with suppress(BlockingIOError):
             finish(shard, number, wait=False)
-    for number, shard in enumerate(blocks_of(read_lines(source), SHARD_LINES), 1):
+    for number, shard in enumerate(batched(read_lines(source), SHARD_LINES, strict=False), 1):
         results = list(read_lines(path := finish(shard, number, wait=True)))
         if len(results) != len(shard):
             raise UserError(f"{path} has {len(results):,} lines for {len(shard):,} of input. Remove it, and run again.")
@@ -61,8 +59,6 @@ def _claim(folder: Path, settings: str) -> None:
 
 @contextmanager
 def _locked(path: Path, *, wait: bool) -> Iterator[None]:
-    import fcntl  # which the rest of the command does without
-
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield

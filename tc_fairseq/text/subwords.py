@@ -6,6 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr
 from pathlib import Path
 
+lazy from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+lazy from subword_nmt.apply_bpe import BPE
+lazy from subword_nmt.learn_bpe import learn_bpe
+lazy from tokenizers import Tokenizer, models, pre_tokenizers
+
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.lines import clean, read_lines
 from tc_fairseq.text.output import open_output
@@ -32,7 +37,7 @@ class Subwords:
             self._encode = _subword_nmt_encoder(model)
 
     @classmethod
-    def read(cls, path: str | Path) -> "Subwords":
+    def read(cls, path: str | Path) -> Subwords:
         try:
             return cls(Path(path).read_bytes())
         except OSError as error:
@@ -52,7 +57,7 @@ class Subwords:
             return {"bpe": BYTE_MERGES, "bpe_merges": self.filename}
         return {"bpe": "subword_nmt", "bpe_codes": self.filename}
 
-    def __reduce__(self) -> tuple[type["Subwords"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type[Subwords], tuple[bytes]]:
         return type(self), (self.model,)
 
 
@@ -73,11 +78,9 @@ def learn(kind: str, files: Iterable[str | Path], size: int, output: str | Path)
 
 
 def _sentencepiece_encoder(model: bytes) -> Callable[[str], list[str]]:
-    from sentencepiece import SentencePieceProcessor
-
     try:
         processor = SentencePieceProcessor(model_proto=model)
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         raise UserError(f"the subword model is {_NOT_A_MODEL}") from None
     return lambda line: list(processor.encode_as_pieces(line))
 
@@ -98,8 +101,6 @@ def byte_level_symbols(model: bytes) -> list[str]:
 
 
 def _byte_level_encoder(model: bytes) -> Callable[[str], list[str]]:
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
     numbers = {symbol: number for number, symbol in enumerate(byte_level_symbols(model))}
     tokenizer = Tokenizer(models.BPE(numbers, [(a, b) for a, b in map(str.split, _merges(model)[1])]))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -107,8 +108,6 @@ def _byte_level_encoder(model: bytes) -> Callable[[str], list[str]]:
 
 
 def _subword_nmt_encoder(model: bytes) -> Callable[[str], list[str]]:
-    from subword_nmt.apply_bpe import BPE
-
     codes, merges = _merges(model)
     bpe = BPE(io.StringIO(codes), merges=len(merges))
 
@@ -124,8 +123,6 @@ def _subword_nmt_encoder(model: bytes) -> Callable[[str], list[str]]:
 
 
 def _learn_sentencepiece(counts: Counter[str], size: int) -> bytes:
-    from sentencepiece import SentencePieceTrainer
-
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(
@@ -150,8 +147,6 @@ def _learn_sentencepiece(counts: Counter[str], size: int) -> bytes:
 
 
 def _learn_subword_nmt(counts: Counter[str], size: int) -> bytes:
-    from subword_nmt.learn_bpe import learn_bpe
-
     if all(len(word) == 1 for word in counts):  # the library needs one pair to start from
         return _CODES_HEADER.encode()
     codes = io.StringIO()

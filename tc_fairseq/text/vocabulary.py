@@ -22,7 +22,7 @@ class Vocabulary:
         self._ids = {symbol: index for index, symbol in enumerate(self.symbols) if index > UNK}
 
     @classmethod
-    def read(cls, path: Path) -> "Vocabulary":
+    def read(cls, path: Path) -> Vocabulary:
         """Read a `dict.LANG.txt` of fairseq-preprocess."""
         rows = path.read_text(encoding="utf-8").split("\n")
         return cls([*SPECIAL_SYMBOLS, *(row.rpartition(" ")[0] for row in rows if row)])

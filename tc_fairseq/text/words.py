@@ -24,7 +24,7 @@ class Marking(Enum):
     NONE = "none"  # each token is a word
 
     @classmethod
-    def of(cls, symbols: Iterable[str]) -> "Marking":
+    def of(cls, symbols: Iterable[str]) -> Marking:
         """The marking of a vocabulary. The commoner mark wins, since the other may occur as text."""
         starts = continuations = spaces = total = 0
         for symbol in symbols:

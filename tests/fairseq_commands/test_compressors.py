@@ -59,7 +59,7 @@ def test_the_papers_recipe_runs_from_bart_and_every_entry_point_agrees(work, fro
     )
     model, lines = tc_fairseq.load(work / "tuned"), work.lines("test.en")
     expected = model.compress(lines)
-    assert not all(map(str.startswith, lines, expected))
+    assert not all(map(str.startswith, lines, expected, strict=True))
 
     found = generate(work / "bart_pairs", work / "tuned/model.pt", task="compression")
     assert [model.blueprint.target.marking.join(best[0][1].split()) for best in found.values()] == expected
