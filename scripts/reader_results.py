@@ -9,17 +9,17 @@ from typing import Any
 
 from results import COST_COLUMNS
 
+from tc_fairseq.corpora.nli import read_nli
+from tc_fairseq.corpora.predictions import read_predictions
+from tc_fairseq.corpora.race import read_race
+from tc_fairseq.corpora.squad import read_squad
+from tc_fairseq.files.lines import write_lines
+from tc_fairseq.files.records import read_json
 from tc_fairseq.metrics.accuracy import hans_per_pair, mnli_per_pair, race_per_question
 from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
 from tc_fairseq.metrics.squad import abstaining, squad_per_question
 from tc_fairseq.reports.tables import Row, table
 from tc_fairseq.reports.work import cost
-from tc_fairseq.text.lines import write_lines
-from tc_fairseq.text.nli import read_nli
-from tc_fairseq.text.predictions import read_predictions
-from tc_fairseq.text.race import read_race
-from tc_fairseq.text.records import read_json
-from tc_fairseq.text.squad import read_squad
 
 Scores = dict[str, list[float]]  # for each metric, each example's score; the first metric is tested
 

@@ -6,13 +6,13 @@ import textwrap
 from pathlib import Path
 from statistics import fmean
 
+from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.metrics import bleu, rouge
 from tc_fairseq.metrics.copying import is_prefix
 from tc_fairseq.metrics.significance import paired_bootstrap
 from tc_fairseq.reports.tables import Row, table
 from tc_fairseq.reports.translation import translator_rows
 from tc_fairseq.reports.work import cost, finished, found_in
-from tc_fairseq.text.lines import read_lines, write_lines
 
 WORK = Path()
 EXAMPLE_WIDTH = 500

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-lazy from tc_fairseq.hub.model import Model
-lazy from tc_fairseq.hub.reader import Reader
-lazy from tc_fairseq.hub.reader_folder import holds_reader
+lazy from tc_fairseq.checkpoints.reader_folder import holds_reader
+lazy from tc_fairseq.inference.model import Model
+lazy from tc_fairseq.inference.reader import Reader
 
 __all__ = ["Model", "Reader", "load", "register"]
 

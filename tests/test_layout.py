@@ -9,21 +9,9 @@ import pytest
 
 PACKAGE = Path(__file__).resolve().parents[1] / "tc_fairseq"
 FLOORS = [
-    "errors",
-    "text",
-    "metrics",
-    "reports",
-    "nn",
-    "search",
-    "backbone",
-    "readers",
-    "hub",
-    "data",
-    "models",
-    "criterions",
-    "optim",
-    "tasks",
-    "cli",
+    *("errors", "files", "text", "corpora", "metrics", "reports"),
+    *("nn", "search", "backbone", "networks", "checkpoints", "pretrained", "inference"),
+    *("data", "models", "criterions", "optim", "tasks", "cli"),
 ]
 FIRST_FLOOR_WITH = {"torch": "nn", "fairseq": "data"}
 
@@ -36,9 +24,9 @@ def imports(path):
             yield node.module.split(".")
 
 
-@pytest.mark.parametrize("path", sorted(PACKAGE.glob("*/*.py")), ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("path", sorted(PACKAGE.glob("*/**/*.py")), ids=lambda path: str(path.relative_to(PACKAGE)))
 def test_imports_go_down(path):
-    floor = FLOORS.index(path.parent.name)
+    floor = FLOORS.index(path.relative_to(PACKAGE).parts[0])
     for name in imports(path):
         needed = name[1] if name[0] == "tc_fairseq" and len(name) > 1 else FIRST_FLOOR_WITH.get(name[0], FLOORS[0])
         assert FLOORS.index(needed) <= floor, name
@@ -48,9 +36,9 @@ def test_imports_go_down(path):
     ("module", "absent"),
     [
         ("cli.main", "torch"),
-        ("hub.model", "fairseq"),
-        ("hub.export", "fairseq"),
-        ("hub.reader_export", "fairseq"),
+        ("inference.model", "fairseq"),
+        ("checkpoints.export", "fairseq"),
+        ("checkpoints.reader_export", "fairseq"),
         ("tasks.plugin", "transformers"),
     ],
 )

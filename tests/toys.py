@@ -2,9 +2,9 @@
 
 import torch
 
-from tc_fairseq.backbone.batches import padded
-from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Blueprint
-from tc_fairseq.backbone.config import ModelConfig
+from tc_fairseq.networks.config import ModelConfig
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.nn.batches import padded
 from tc_fairseq.text.vocabulary import EOS, PAD, SPECIAL_SYMBOLS, Vocabulary
 
 # Ids 4-19 open a word and 20-29 continue one.
@@ -28,16 +28,16 @@ def config(dim=DIM, **options):
     return ModelConfig.of({**sizes, **nat, "dropout": 0.0, **options})
 
 
-def blueprint(manner="none", fusion="none", task=TRANSLATION, **options):
+def spec(manner="none", fusion="none", task=TRANSLATION, **options):
     compressor = None
     if manner == "etc_joint":
-        compressor = blueprint(task=COMPRESSION, dim=COMPRESSOR_DIM)
-    return Blueprint(task, config(manner=manner, fusion=fusion, **options), VOCABULARY, VOCABULARY, compressor)
+        compressor = spec(task=COMPRESSION, dim=COMPRESSOR_DIM)
+    return ModelSpec(task, config(manner=manner, fusion=fusion, **options), VOCABULARY, VOCABULARY, compressor)
 
 
 def network(manner="none", fusion="none", seed=1, **options):
     torch.manual_seed(seed)
-    return blueprint(manner, fusion, **options).build().eval()
+    return spec(manner, fusion, **options).build().eval()
 
 
 def left_padded(rows):

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from corpora import google
 from corpora.pairs import existing, write_pairs
+from tc_fairseq.corpora.compression import Example, read_cnndm, read_gigaword
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.corpora import Example, read_cnndm, read_gigaword
-from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.text.sentences import split_sentences
 
 Splits = Mapping[str, Iterable[Example]]  # the large corpora come as streams

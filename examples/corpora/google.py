@@ -9,7 +9,7 @@ from pathlib import Path
 from corpora.fetching import fetch
 from corpora.pairs import Pairs, read_pairs, write_pairs
 from corpora.restore import UNKNOWN, WORD, Restorer
-from tc_fairseq.text.corpora import read_google
+from tc_fairseq.corpora.compression import read_google
 
 URL = "https://github.com/google-research-datasets/sentence-compression/raw/master/data"
 HELD_OUT = 1000

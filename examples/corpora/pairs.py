@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tc_fairseq.corpora.compression import read_parallel, write_parallel
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.corpora import read_parallel, write_parallel
 
 Pairs = list[tuple[str, str]]
 

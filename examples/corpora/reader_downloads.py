@@ -7,8 +7,8 @@ import zipfile
 from pathlib import Path
 
 from corpora.fetching import fetch
-from tc_fairseq.text.output import open_output
-from tc_fairseq.text.senteval import TASKS
+from tc_fairseq.corpora.senteval import TASKS
+from tc_fairseq.files.output import open_output
 
 SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 SENTEVAL = "https://raw.githubusercontent.com/facebookresearch/SentEval/main/data/probing"

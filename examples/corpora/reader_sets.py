@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tc_fairseq.corpora.nli import Pair, read_nli
+from tc_fairseq.corpora.race import Choice, read_race
+from tc_fairseq.corpora.squad import Question, read_squad
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.fields import field
-from tc_fairseq.text.lines import write_lines
-from tc_fairseq.text.nli import Pair, read_nli
-from tc_fairseq.text.race import Choice, read_race
-from tc_fairseq.text.records import read_json_lines
-from tc_fairseq.text.squad import Question, read_squad
+from tc_fairseq.files.fields import field
+from tc_fairseq.files.lines import write_lines
+from tc_fairseq.files.records import read_json_lines
 
 NUMBERED_LABELS = {"mnli": ("neutral", "contradiction", "entailment"), "hans": ("non-entailment", "entailment")}
 

@@ -10,10 +10,10 @@ from xml.sax.saxutils import unescape
 
 from corpora import wmt
 from corpora.pairs import write_pairs
+from tc_fairseq.corpora.compression import read_parallel
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.corpora import read_parallel
-from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.shards import digest
+from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.shards import digest
 
 MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
 IWSLT_YEARS = {"valid": [2010], "test": [2011, 2012, 2013]}

@@ -10,7 +10,7 @@ from pathlib import Path
 from corpora.fetching import fetch
 from corpora.pairs import existing
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.output import open_output
+from tc_fairseq.files.output import open_output
 
 URL = "https://www.statmt.org"
 

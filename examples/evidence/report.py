@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.metrics.bleu import bleu
 from tc_fairseq.reports import gains
 from tc_fairseq.reports.tables import Row, table
 from tc_fairseq.reports.work import cost, finished, found_in, speeds
-from tc_fairseq.text.lines import read_lines, write_lines
 
 WORK = Path()
 SETS = {"valid": "translations.valid", "test": "translations"}

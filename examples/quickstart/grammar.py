@@ -9,7 +9,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from tc_fairseq.text.lines import write_lines
+from tc_fairseq.files.lines import write_lines
 
 MIN_WORDS = 10  # so that the five words of a backbone fit the cap at a ratio of 0.5 or more
 

@@ -11,8 +11,8 @@ lazy from ctranslate2.converters import TransformersConverter
 from benchmarking.decoding import Row, compare
 from benchmarking.engines import Job, Timed
 from benchmarking.measuring import isolated
-from tc_fairseq.text.lines import read_lines
-lazy from tc_fairseq.hub.model import Model
+from tc_fairseq.files.lines import read_lines
+lazy from tc_fairseq.inference.model import Model
 lazy from tc_fairseq.metrics.rouge import rouge_per_line
 lazy from tc_fairseq.text.subwords import Subwords
 

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarking.measuring import PLUGIN, Run, command, print_table
-from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.files.lines import read_lines, write_lines
 
 SIZES = (10, 1_000, 10_000)
 

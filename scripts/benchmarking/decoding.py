@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarking.engines import Job
 from benchmarking.measuring import isolated, print_table
-from tc_fairseq.text.lines import read_lines
+from tc_fairseq.files.lines import read_lines
 lazy from tc_fairseq.metrics.bleu import bleu
 lazy from tc_fairseq.metrics.rouge import rouge_per_line
 

@@ -10,13 +10,13 @@ lazy from ctranslate2.converters import FairseqConverter
 lazy from fairseq import tasks
 
 from benchmarking.measuring import command
-from tc_fairseq.backbone.architectures import ARCHITECTURES
-from tc_fairseq.backbone.blueprint import Blueprint
-from tc_fairseq.backbone.config import ModelConfig
-from tc_fairseq.hub.checkpoint import Checkpoint, portable_checkpoint
-from tc_fairseq.hub.export import export
-from tc_fairseq.hub.stock import stock_names
-from tc_fairseq.text.lines import write_lines
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, portable_checkpoint
+from tc_fairseq.checkpoints.export import export
+from tc_fairseq.checkpoints.stock import stock_names
+from tc_fairseq.files.lines import write_lines
+from tc_fairseq.networks.architectures import ARCHITECTURES
+from tc_fairseq.networks.config import ModelConfig
+from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
 WORDS = [f"w{number}" for number in range(40_000 - len(SPECIAL_SYMBOLS))]
@@ -27,9 +27,9 @@ def make_base(scratch: Path) -> None:
     torch.manual_seed(1)
     for arch in ("transformer_plain", "transformer_bbf", "itc_transformer", "etc_compressor"):
         task, settings = ARCHITECTURES[arch]
-        blueprint = Blueprint(task, ModelConfig.of({**settings, "share_all_embeddings": True}), vocabulary, vocabulary)
+        spec = ModelSpec(task, ModelConfig.of({**settings, "share_all_embeddings": True}), vocabulary, vocabulary)
         options = {"arch": arch, "source_lang": "en", "target_lang": "de"}
-        torch.save(portable_checkpoint(blueprint, blueprint.build(), options, updates=0), scratch / "new.pt")
+        torch.save(portable_checkpoint(spec, spec.build(), options, updates=0), scratch / "new.pt")
         export([scratch / "new.pt"], scratch / arch)
 
     def write(name: str, lengths: list[float]) -> None:
@@ -52,7 +52,7 @@ def make_peers(folder: Path, peers: Path) -> None:
     """Write a plain model of ours as `stock.pt`, and have CTranslate2's own converter read that."""
     checkpoint = Checkpoint(folder)
     args = Namespace(arch="transformer", task="translation", data=str(folder), source_lang="en", target_lang="de")
-    vars(args).update(asdict(checkpoint.blueprint().config))
+    vars(args).update(asdict(checkpoint.spec().config))
     weights = tasks.setup_task(args).build_model(args).state_dict()
     for name, tensor in checkpoint.network().state_dict().items():
         parts = stock_names(name)

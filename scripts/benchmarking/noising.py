@@ -7,10 +7,10 @@ from pathlib import Path
 lazy import numpy as np
 
 from benchmarking.measuring import isolated, print_table
-from tc_fairseq.text.lines import read_lines
+from tc_fairseq.files.lines import read_lines
 from tc_fairseq.text.noise import OBJECTIVES, Noise
 from tc_fairseq.text.vocabulary import EOS, Vocabulary
-lazy from tc_fairseq.data.lessons import NoisedLessons
+lazy from tc_fairseq.data.pairs import NoisedPairs
 
 SENTENCES, PARAGRAPH = 8000, 32  # the same sentences are noised alone, and so many to a line
 
@@ -29,7 +29,7 @@ def rates(work: Path) -> list[list[str]]:
             np.array([*vocabulary.encode(" ".join(block).split()), EOS]) for block in batched(lines, size, strict=False)
         ]
         noise = Noise(objective=objective, sentences=size > 1)
-        lessons, start = NoisedLessons(texts, vocabulary, noise, seed=1, longest=1023), time.perf_counter()
+        lessons, start = NoisedPairs(texts, vocabulary, noise, seed=1, longest=1023), time.perf_counter()
         for index in range(len(texts)):
             lessons(index, epoch=1)
         return f"{sum(map(len, texts)) / (time.perf_counter() - start):,.0f}"

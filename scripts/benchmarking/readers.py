@@ -18,9 +18,9 @@ lazy import torch
 lazy import transformers
 
 from benchmarking.measuring import PLUGIN, command, print_table
-from tc_fairseq.text.squad import Question, read_squad
+from tc_fairseq.corpora.squad import Question, read_squad
 lazy import tc_fairseq
-lazy from tc_fairseq.hub.reader_export import export_reader
+lazy from tc_fairseq.checkpoints.reader_export import export_reader
 
 LENGTH, STRIDE, BATCH = 384, 128, 8
 # A baseline stands in for the compressor, whose work is cached: what counts here is the length that it writes.

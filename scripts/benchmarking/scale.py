@@ -11,7 +11,7 @@ from itertools import cycle, islice, takewhile
 from pathlib import Path
 
 from benchmarking.measuring import PLUGIN, Run, command, print_table
-from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.files.lines import read_lines, write_lines
 
 SIZES = (250_000, 2_500_000)
 

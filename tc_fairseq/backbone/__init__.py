@@ -1,1 +1,1 @@
-"""The paper: the manners that find a backbone, the fusion that uses it, and the networks made of them."""
+"""The paper: the manners that find a backbone, the fusions that use it, and the encoder that they aid."""

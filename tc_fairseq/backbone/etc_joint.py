@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.backbone.aided import Manner
-from tc_fairseq.backbone.batches import is_text, padded, unpadded
-from tc_fairseq.backbone.generation import compress
-from tc_fairseq.backbone.seq2seq import Seq2Seq
+from tc_fairseq.networks.generation import compress
+from tc_fairseq.networks.seq2seq import Seq2Seq
+from tc_fairseq.nn.batches import is_text, padded, unpadded
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses

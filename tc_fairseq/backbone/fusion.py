@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from tc_fairseq.nn.attention import MemoryAttention
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
-from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.layer import FeedForward
 from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.packing import Packing
 
 
 class EncoderSideFusion(nn.Module):
@@ -36,10 +36,10 @@ class EncoderSideFusion(nn.Module):
             nn.init.zeros_(tensor)
 
     def forward(self, source: Memory, backbone: Memory, strength: Tensor) -> Tensor:
-        grid = Grid.of(source.mask)
-        found = self.attention(grid.pack(source.states), grid, backbone)
+        packing = Packing.of(source.mask)
+        found = self.attention(packing.pack(source.states), packing, backbone)
         found = self.feed_forward(found) + self.residual * found
-        return source.states + strength[:, None, None] * grid.pad(dropout(found, self.dropout, self.training))
+        return source.states + strength[:, None, None] * packing.pad(dropout(found, self.dropout, self.training))
 
 
 class Fusion(nn.Module):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tc_fairseq.backbone.batches import is_text
+from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.memory import Encoding
 from tc_fairseq.text.length import budget
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tc_fairseq.backbone.batches import is_text
+from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.transformer import output_projection

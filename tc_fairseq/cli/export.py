@@ -8,10 +8,10 @@ import typer
 from tc_fairseq.cli.models import Ratio
 from tc_fairseq.cli.readers import TuneOn
 from tc_fairseq.errors import UserError
-lazy from tc_fairseq.hub import export as exporting
-lazy from tc_fairseq.hub.checkpoint import Checkpoint
-lazy from tc_fairseq.hub.reader_checkpoint import is_reader
-lazy from tc_fairseq.hub.reader_export import export_reader
+lazy from tc_fairseq.checkpoints import export as exporting
+lazy from tc_fairseq.checkpoints.checkpoint import Checkpoint
+lazy from tc_fairseq.checkpoints.reader_checkpoint import is_reader
+lazy from tc_fairseq.checkpoints.reader_export import export_reader
 
 BEAM = 5
 

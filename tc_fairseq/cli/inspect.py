@@ -9,9 +9,9 @@ lazy from jinja2 import Template
 
 from tc_fairseq.cli.models import Compressions, Input
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import read_lines, write_lines
-lazy from tc_fairseq.hub import inspection
-lazy from tc_fairseq.hub.model import Model
+from tc_fairseq.files.lines import read_lines, write_lines
+lazy from tc_fairseq.inference import inspection
+lazy from tc_fairseq.inference.model import Model
 
 MOST_LINES = 50
 

@@ -8,12 +8,12 @@ import typer
 
 from tc_fairseq.cli.progress import line_count, reported
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.shards import SHARD_LINES, digest, in_shards
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
-from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.shards import SHARD_LINES, digest, in_shards
-lazy from tc_fairseq.hub.bart import read_bart
-lazy from tc_fairseq.hub.model import Model
+lazy from tc_fairseq.inference.model import Model
+lazy from tc_fairseq.pretrained.bart import read_bart
 
 Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
 Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]

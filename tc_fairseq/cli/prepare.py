@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from tc_fairseq.corpora import compression as corpora
 from tc_fairseq.errors import UserError
-from tc_fairseq.text import corpora
 
 
 class Corpus(StrEnum):

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event, Thread
 
-from tc_fairseq.text.lines import read_lines
+from tc_fairseq.files.lines import read_lines
 
 SECONDS_BETWEEN_REPORTS = 10
 

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from tc_fairseq.cli.score import AsJson, Baseline, app
+from tc_fairseq.corpora.nli import LABELS, NON_ENTAILMENT, read_nli
+from tc_fairseq.corpora.predictions import read_predictions
+from tc_fairseq.corpora.race import LETTERS, read_race
+from tc_fairseq.corpora.squad import read_squad
+from tc_fairseq.files.fields import check_labelled
 from tc_fairseq.metrics.accuracy import hans_per_pair, mnli_per_pair, race_per_question
-from tc_fairseq.text.fields import check_labelled
-from tc_fairseq.text.nli import LABELS, NON_ENTAILMENT, read_nli
-from tc_fairseq.text.predictions import read_predictions
-from tc_fairseq.text.race import LETTERS, read_race
-from tc_fairseq.text.squad import read_squad
 lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
 lazy from tc_fairseq.metrics.squad import abstaining, best_threshold, squad_per_question
 

@@ -14,15 +14,15 @@ import typer
 from tc_fairseq.cli.models import Device, Output
 from tc_fairseq.cli.progress import reported
 from tc_fairseq.cli.score import AsJson
+from tc_fairseq.corpora.predictions import write_predictions
+from tc_fairseq.corpora.senteval import read_probing, task_files
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.output import open_output
-from tc_fairseq.text.predictions import write_predictions
-from tc_fairseq.text.senteval import read_probing, task_files
-lazy from tc_fairseq.hub import reader_export
-lazy from tc_fairseq.hub.reader import Reader
+from tc_fairseq.files.output import open_output
+lazy from tc_fairseq.checkpoints import reader_export
+lazy from tc_fairseq.inference.reader import Reader
+lazy from tc_fairseq.metrics import probing
 lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
-lazy from tc_fairseq.readers import probing
-lazy from tc_fairseq.readers.config import SPAN_READING
+lazy from tc_fairseq.networks.readers.config import SPAN_READING
 
 Folder = Annotated[Path, typer.Argument(help="A reader's model folder.")]
 Precision = Annotated[str, typer.Option(help="float32 (exact; the same as auto), bfloat16, float16 (GPU), int8 (CPU).")]

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.records import read_json
 from tc_fairseq.reports import tables
 from tc_fairseq.reports.work import finished
-from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.records import read_json
 lazy from tc_fairseq.metrics.bleu import bleu
 lazy from tc_fairseq.reports.sweep import plot
 lazy from tc_fairseq.reports.translation import LEGEND, paper_table, translator_rows

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import read_lines
+from tc_fairseq.files.lines import read_lines
 lazy from tc_fairseq.metrics import bleu as metric
 lazy from tc_fairseq.metrics.rouge import are_paragraphs, rouge_per_line, rouge_signature
 lazy from tc_fairseq.metrics.significance import paired_bootstrap

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.cli.models import Input, Output
+from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.parallel import in_processes
 from tc_fairseq.text import moses, subwords
-from tc_fairseq.text.lines import read_lines, write_lines
-from tc_fairseq.text.parallel import in_processes
 
 app = typer.Typer(no_args_is_help=True, help="Learn and apply subword models.")
 

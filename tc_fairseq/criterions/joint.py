@@ -12,12 +12,12 @@ from fairseq.logging import metrics
 from omegaconf import II
 from torch import Tensor
 
-from tc_fairseq.backbone.batches import is_text
-from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION
-from tc_fairseq.backbone.config import option
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Supervision
-from tc_fairseq.readers.config import READER_COMPRESSION
+from tc_fairseq.networks.config import option
+from tc_fairseq.networks.readers.config import READER_COMPRESSION
+from tc_fairseq.networks.spec import COMPRESSION, CRITERION
+from tc_fairseq.nn.batches import is_text
 
 
 @dataclass
@@ -37,12 +37,12 @@ class JointCriterionConfig(FairseqDataclass):
 class JointCriterion(FairseqCriterion):
     def __init__(self, cfg: JointCriterionConfig, task: Any) -> None:
         super().__init__(task)
-        if not hasattr(task, "blueprint"):
+        if not hasattr(task, "spec"):
             raise UserError(
                 "joint_compression_translation needs a task and an architecture of tc_fairseq. Check --arch."
             )
         self.smoothing, self.sentence_avg = cfg.label_smoothing, cfg.sentence_avg
-        is_itc = task.blueprint.config.manner == "itc"
+        is_itc = task.spec.config.manner == "itc"
         is_stage_1 = is_itc and task.name in (COMPRESSION, READER_COMPRESSION)
         compression = cfg.compression_loss_weight
         if compression is None:

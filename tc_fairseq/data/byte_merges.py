@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fairseq.data.encoders import register_bpe
 from fairseq.dataclass import FairseqDataclass
 
-from tc_fairseq.backbone.config import option
+from tc_fairseq.networks.config import option
 from tc_fairseq.text.subwords import BYTE_MERGES, Subwords
 
 

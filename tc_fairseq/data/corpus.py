@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from fairseq.data import BaseWrapperDataset, LanguagePairDataset
 
-from tc_fairseq.backbone.batches import padded
-from tc_fairseq.data.lessons import Lesson
+from tc_fairseq.data.pairs import TrainingPair
 from tc_fairseq.data.streams import Stream
+from tc_fairseq.nn.batches import padded
 from tc_fairseq.text.vocabulary import EOS
 
 
@@ -22,7 +22,7 @@ class Corpus(BaseWrapperDataset):
         pairs: LanguagePairDataset,
         *,
         compressions: Stream | None = None,
-        lessons: Callable[[int, int], Lesson] | None = None,
+        lessons: Callable[[int, int], TrainingPair] | None = None,
         denoising: bool = False,  # whether the lessons replace the pairs
     ) -> None:
         super().__init__(pairs)

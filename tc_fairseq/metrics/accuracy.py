@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from tc_fairseq.corpora.nli import NON_ENTAILMENT, Pair
+from tc_fairseq.corpora.race import Choice, level_of
 from tc_fairseq.errors import UserError
 from tc_fairseq.metrics.checks import check_parallel
-from tc_fairseq.text.nli import NON_ENTAILMENT, Pair
-from tc_fairseq.text.race import Choice, level_of
 
 
 def race_per_question(letters: Sequence[str], choices: Sequence[Choice]) -> dict[str, list[float]]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tc_fairseq.corpora.squad import Question
 from tc_fairseq.metrics.checks import check_parallel
-from tc_fairseq.text.squad import Question
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")

@@ -7,12 +7,12 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from tc_fairseq.backbone.blueprint import Blueprint
-from tc_fairseq.backbone.itc_compressor import WritingItc
-from tc_fairseq.backbone.seq2seq import Seq2Seq
+from tc_fairseq.checkpoints.checkpoint import PREFIX, weights_for
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import PREFIX, weights_for
 from tc_fairseq.models.stock_interface import StockDecoder, StockEncoder
+from tc_fairseq.networks.itc_compressor import WritingItc
+from tc_fairseq.networks.seq2seq import Seq2Seq
+from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
 from tc_fairseq.search.options import describe_decoding
@@ -27,9 +27,9 @@ class Supervision(NamedTuple):
 
 
 class NetworkModel(BaseFairseqModel):
-    def __init__(self, blueprint: Blueprint, precision: str = "auto") -> None:
+    def __init__(self, spec: ModelSpec, precision: str = "auto") -> None:
         super().__init__()
-        self.blueprint, self.network, self.precision = blueprint, blueprint.build(), precision
+        self.spec, self.network, self.precision = spec, spec.build(), precision
         self.for_inference = self.frozen = False
 
     def forward(
@@ -69,7 +69,7 @@ class NetworkModel(BaseFairseqModel):
     def set_num_updates(self, num_updates: int) -> None:
         """Fade in a fusion that a warm start left at 0."""
         if (fusion := self.network.encoder.fusion) is not None:
-            fusion.strength.clamp_(min=min(1, num_updates / max(1, self.blueprint.config.fusion_warmup_updates)))
+            fusion.strength.clamp_(min=min(1, num_updates / max(1, self.spec.config.fusion_warmup_updates)))
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         weights = weights_for(self.network, state_dict)
@@ -89,10 +89,10 @@ class NetworkModel(BaseFairseqModel):
             logger.info("decoding in %s", describe_decoding(self.precision))
 
     def max_positions(self) -> tuple[int, int]:
-        return self.blueprint.config.max_source_positions, self.blueprint.config.max_target_positions
+        return self.spec.config.max_source_positions, self.spec.config.max_target_positions
 
     def max_decoder_positions(self) -> int:
-        return self.blueprint.config.max_target_positions
+        return self.spec.config.max_target_positions
 
     # Made on request, so that the weights are in the state dict once.
     @property

@@ -3,12 +3,12 @@
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from tc_fairseq.backbone.itc_compressor import WritingItc
-from tc_fairseq.hub.checkpoint import migrated
+from tc_fairseq.checkpoints.checkpoint import migrated
 from tc_fairseq.models.model import Supervision
+from tc_fairseq.networks.itc_compressor import WritingItc
+from tc_fairseq.networks.readers.network import ReaderNetwork
+from tc_fairseq.networks.readers.rows import Rows
 from tc_fairseq.nn.precision import training_autocast
-from tc_fairseq.readers.network import ReaderNetwork
-from tc_fairseq.readers.rows import Rows
 
 
 class ReaderModel(BaseFairseqModel):

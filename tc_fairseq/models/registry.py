@@ -12,13 +12,13 @@ from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.models import register_model, register_model_architecture
 from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
-from tc_fairseq.backbone.architectures import ARCHITECTURES
-from tc_fairseq.backbone.blueprint import COMPRESSION, CRITERION, TRANSLATION
-from tc_fairseq.backbone.config import ModelConfig, flag
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.models.reader import ReaderModel
-from tc_fairseq.readers.config import ARCHITECTURE, TASKS, ReaderConfig
+from tc_fairseq.networks.architectures import ARCHITECTURES
+from tc_fairseq.networks.config import ModelConfig, flag
+from tc_fairseq.networks.readers.config import ARCHITECTURE, TASKS, ReaderConfig
+from tc_fairseq.networks.spec import COMPRESSION, CRITERION, TRANSLATION
 from tc_fairseq.text.length import PARAGRAPH_RATIO
 
 

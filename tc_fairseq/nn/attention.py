@@ -9,9 +9,9 @@ from torch.nn import functional as F
 
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
-from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.packing import Packing
 
 MOST_KEYS_FOR_PRODUCTS = 128  # they keep their scores for the backward pass, which the fused kernel does not
 
@@ -46,7 +46,7 @@ def _text_by_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -
 
 
 class Attention(nn.Module):
-    rough_from = math.inf  # the number of keys from which bfloat16 will do; a faster precision lowers it
+    bfloat16_from = math.inf  # the number of keys from which bfloat16 will do; a faster precision lowers it
 
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
@@ -60,9 +60,9 @@ class Attention(nn.Module):
         """[batch, time, parts * dim] -> each part as [batch, heads, time, head_dim]"""
         return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, grid: Grid) -> Tensor:
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, packing: Packing) -> Tensor:
         rate = self.dropout if self.training else 0.0
-        if keys.shape[2] >= self.rough_from:
+        if keys.shape[2] >= self.bfloat16_from:
             context = _text_by_text(queries, keys, values, bias)
         elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MOST_KEYS_FOR_PRODUCTS:
             context = _by_products(queries, keys, values, bias, rate)
@@ -71,7 +71,7 @@ class Attention(nn.Module):
             with torch.autocast(queries.device.type, enabled=False):
                 queries, keys, values, bias = (part.to(dtype) for part in (queries, keys, values, bias))
                 context = F.scaled_dot_product_attention(queries, keys, values, bias, dropout_p=rate)
-        return grid.pack(context.transpose(1, 2).flatten(2))
+        return packing.pack(context.transpose(1, 2).flatten(2))
 
 
 class SelfAttention(Attention):
@@ -79,7 +79,7 @@ class SelfAttention(Attention):
         super().__init__(config)
         self.query_key_value = _projection(config.dim, config.dim, 3)
 
-    def forward(self, x: Tensor, grid: Grid, visible: Tensor | Table) -> Tensor:
+    def forward(self, x: Tensor, packing: Packing, visible: Tensor | Table) -> Tensor:
         """`visible` is a bias over the grid or, when decoding, the cached past, to which this call adds."""
         projected, dim = self.query_key_value(x), x.shape[1]
         if isinstance(visible, Table):
@@ -87,8 +87,8 @@ class SelfAttention(Attention):
             visible.newest.copy_(projected[:, dim:].view_as(visible.newest))
             context = visible.attend(projected[:, :dim])
         else:
-            queries, keys, values = self.split(grid.pad(projected))
-            context = self.attend(queries, keys, values, visible, grid)
+            queries, keys, values = self.split(packing.pad(projected))
+            context = self.attend(queries, keys, values, visible, packing)
         return self.output(context.to(x.dtype))
 
 
@@ -100,17 +100,17 @@ class MemoryAttention(Attention):
 
     def project(self, memory: Memory) -> Tensor:
         """The memory's [batch, time, 2 * dim] keys and values."""
-        grid = Grid.of(memory.mask)
-        return grid.pad(self.key_value(grid.pack(memory.states)))
+        packing = Packing.of(memory.mask)
+        return packing.pad(self.key_value(packing.pack(memory.states)))
 
-    def shares(self, x: Tensor, grid: Grid, memory: Memory) -> Tensor:
+    def shares(self, x: Tensor, packing: Packing, memory: Memory) -> Tensor:
         """For people to look at: the [batch, queries, time] weights that `forward` uses, averaged over heads."""
-        (queries,), (keys, _) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
+        (queries,), (keys, _) = self.split(packing.pad(self.query(x))), self.split(self.project(memory))
         return (queries @ keys.mT * self.head_dim**-0.5 + attention_bias(memory.mask[:, None])).softmax(-1).mean(1)
 
-    def forward(self, x: Tensor, grid: Grid, memory: Memory) -> Tensor:
-        (queries,), (keys, values) = self.split(grid.pad(self.query(x))), self.split(self.project(memory))
-        context = self.attend(queries, keys, values, attention_bias(memory.mask[:, None]), grid)
+    def forward(self, x: Tensor, packing: Packing, memory: Memory) -> Tensor:
+        (queries,), (keys, values) = self.split(packing.pad(self.query(x))), self.split(self.project(memory))
+        context = self.attend(queries, keys, values, attention_bias(memory.mask[:, None]), packing)
         return self.output(context.to(x.dtype))
 
 

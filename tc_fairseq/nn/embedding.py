@@ -29,7 +29,7 @@ def positions_of(mask: Tensor) -> Tensor:
     return (mask.cumsum(1) - 1).clamp_(min=0)
 
 
-class Countdown(nn.Module):
+class LengthEmbedding(nn.Module):
     """Tell a decoder how many tokens it may still write. It starts as a no-op, and a far limit is as none."""
 
     scales: Tensor

@@ -9,9 +9,9 @@ from torch.nn import functional as F
 from tc_fairseq.nn.attention import MemoryAttention, SelfAttention, SideBySide
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
-from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.packing import Packing
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu_, "gelu": F.gelu}
 
@@ -68,15 +68,15 @@ class Layer(nn.Module):
     def forward(
         self,
         x: Tensor,  # [rows, dim]
-        grid: Grid,
+        packing: Packing,
         visible: Tensor | Table,  # to self-attention
         memories: Sequence[Memory] | Table = (),
         strength: Tensor | None = None,  # [rows, 1], of the second memory
         weights: list[Tensor] | None = None,
     ) -> Tensor:
-        x = self._residual(x, self.self_norm, self.self_attention, grid, visible)
+        x = self._residual(x, self.self_norm, self.self_attention, packing, visible)
         if memories:
-            x = self._residual(x, self.context_norm, self._context, grid, memories, strength, weights)
+            x = self._residual(x, self.context_norm, self._context, packing, memories, strength, weights)
         return self._residual(x, self.feed_forward_norm, self.feed_forward)
 
     def _residual(self, x: Tensor, norm: nn.Module, branch: Callable[..., Tensor], *arguments: object) -> Tensor:
@@ -86,7 +86,7 @@ class Layer(nn.Module):
     def _context(
         self,
         x: Tensor,
-        grid: Grid,
+        packing: Packing,
         memories: Sequence[Memory] | Table,
         strength: Tensor | None,
         weights: list[Tensor] | None,
@@ -99,7 +99,7 @@ class Layer(nn.Module):
             found = memories.attend(queries, weights).to(x.dtype).chunk(len(reading), dim=1)
             contexts = [attention.output(part) for attention, part in zip(reading, found, strict=True)]
         else:
-            contexts = [attention(x, grid, memory) for attention, memory in zip(reading, memories, strict=False)]
+            contexts = [attention(x, packing, memory) for attention, memory in zip(reading, memories, strict=False)]
         if len(contexts) == 1:
             return contexts[0]
         fused = self.gate(*contexts)

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tc_fairseq.nn.grid import Grid
+from tc_fairseq.nn.packing import Packing
 from tc_fairseq.text.vocabulary import PAD
 
 CHUNK_LOGITS = {"cpu": 2**23, "cuda": 2**28}
@@ -14,11 +14,11 @@ CPU_ROWS = 512  # more make the products no faster, and the logits leave the cac
 
 def smoothed_cross_entropy(states: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
     """Return fairseq's label-smoothed loss and the plain one, each summed over the real tokens of `target`."""
-    grid, device = Grid.of(target != PAD), states.device.type
+    packing, device = Packing.of(target != PAD), states.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
     with torch.autocast(device, enabled=False):
         return _ProjectedLoss.apply(
-            grid.pack(states), weight, grid.pack(target), smoothing, dtype, torch.is_grad_enabled()
+            packing.pack(states), weight, packing.pack(target), smoothing, dtype, torch.is_grad_enabled()
         )
 
 

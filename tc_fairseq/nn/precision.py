@@ -83,7 +83,7 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
         return precision
     for parent in list(network.modules()):
         if isinstance(parent, Attention) and precision != "float32" and has_bfloat16(weight.device):
-            parent.rough_from = LONG_TEXT
+            parent.bfloat16_from = LONG_TEXT
         for name, child in parent.named_children():
             if isinstance(child, SideBySide):
                 weights, biases = zip(*((each.weight, each.bias) for each in child.linears), strict=True)

@@ -9,10 +9,10 @@ from tc_fairseq.nn.attention import attention_bias
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import Positions, positions_of
-from tc_fairseq.nn.grid import Grid
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.packing import Packing
 
 
 class Stack(nn.Module):
@@ -40,19 +40,19 @@ class Stack(nn.Module):
         readable: Sequence[Sequence[Memory] | Table]
         if cache is None:
             assert mask is not None
-            grid = Grid.of(mask)
-            allowed = mask[:, None].expand(-1, grid.time, -1).tril() if self.causal else mask[:, None]
-            positions, strength = grid.pack(positions_of(mask)), memories[-1].strength if memories else None
+            packing = Packing.of(mask)
+            allowed = mask[:, None].expand(-1, packing.time, -1).tril() if self.causal else mask[:, None]
+            positions, strength = packing.pack(positions_of(mask)), memories[-1].strength if memories else None
             visible, readable = [attention_bias(allowed)] * self.config.layers, [memories] * self.config.layers
         else:
-            grid = Grid(len(embeddings), 1)
-            positions, strength = torch.full((grid.batch,), cache.position, device=embeddings.device), cache.strength
+            packing = Packing(len(embeddings), 1)
+            positions, strength = torch.full((packing.batch,), cache.position, device=embeddings.device), cache.strength
             visible, readable = cache.advance()
 
         if strength is not None:
-            strength = grid.pack(strength[:, None, None].expand(-1, grid.time, 1))
-        x = self.positions(grid.pack(embeddings), positions)
+            strength = packing.pack(strength[:, None, None].expand(-1, packing.time, 1))
+        x = self.positions(packing.pack(embeddings), positions)
         for index, layer in enumerate(self.layers):
             is_top = index == self.config.layers - 1
-            x = layer(x, grid, visible[index], readable[index], strength, weights if is_top else None)
-        return grid.pad(self.norm(x))
+            x = layer(x, packing, visible[index], readable[index], strength, weights if is_top else None)
+        return packing.pad(self.norm(x))

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
-from tc_fairseq.nn.embedding import Countdown
+from tc_fairseq.nn.embedding import LengthEmbedding
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.nn.stack import Stack
@@ -56,7 +56,7 @@ class Decoder(nn.Module):
         layers = [Layer(config, memories=n, memory_dim=memory_dim, share_attention=share_attention) for n in memories]
         self.stack = Stack(config, layers, causal=True)
         self.output = output_projection(embedding, tied=tied)
-        self.countdown = Countdown(config.dim) if countdown else None
+        self.countdown = LengthEmbedding(config.dim) if countdown else None
 
     def forward(
         self,

@@ -10,7 +10,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
-from tc_fairseq.backbone.config import option
+from tc_fairseq.networks.config import option
 
 
 @dataclass

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from tc_fairseq.files.output import open_output
 from tc_fairseq.reports.tables import Row
-from tc_fairseq.text.output import open_output
 
 
 def plot(rows: Mapping[str, Row], curves: Mapping[str, Mapping[str, float]], path: Path) -> None:

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from statistics import median
 
+from tc_fairseq.files.lines import read_lines
+from tc_fairseq.files.records import read_json
 from tc_fairseq.reports.tables import Row
-from tc_fairseq.text.lines import read_lines
-from tc_fairseq.text.records import read_json
 
 
 def finished(work: Path, folder: str) -> dict[str, list[str]]:

@@ -10,12 +10,12 @@ from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks.translation import TranslationTask
 
 import tc_fairseq.data.byte_merges  # noqa: F401
-from tc_fairseq.backbone.batches import unpadded
 from tc_fairseq.data.corpus import Corpus
-from tc_fairseq.data.lessons import NoisedLessons
+from tc_fairseq.data.pairs import NoisedPairs
 from tc_fairseq.data.streams import Stream, load_donors, load_stream
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.nn.batches import unpadded
 from tc_fairseq.tasks.building import ModelBuildingTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample
@@ -40,13 +40,13 @@ class BaseTask(ModelBuildingTask):
     def dictionary_files(cls, cfg: BaseConfig, folder: Path) -> tuple[Path, Path]:
         return folder / f"dict.{cfg.source_lang}.txt", folder / f"dict.{cfg.target_lang}.txt"
 
-    def noised(self, sentences: Stream) -> NoisedLessons:
-        cfg, config = self.cfg, self.blueprint.config
+    def noised(self, sentences: Stream) -> NoisedPairs:
+        cfg, config = self.cfg, self.spec.config
         ratio = config.compression_ratio if cfg.noise_ratio is None else cfg.noise_ratio
         noise = Noise(ratio, cfg.noise_donors, cfg.noise_shuffle, cfg.noise_dropout, config.paragraphs, cfg.noise)
         donors = cfg.noise_text and load_donors(Path(cfg.noise_text), cfg.source_lang, self.src_dict)
         longest = config.max_source_positions - 1
-        return NoisedLessons(sentences, self.source, noise, seed=cfg.seed, longest=longest, donors=donors)
+        return NoisedPairs(sentences, self.source, noise, seed=cfg.seed, longest=longest, donors=donors)
 
     def folder(self, split: str, epoch: int, paths: str | None = None) -> Path:
         """fairseq's rule for several data folders: training takes them in turn, and the other sets are in the first."""

@@ -11,16 +11,16 @@ from fairseq.data import Dictionary, encoders
 from fairseq.tasks.translation import TranslationTask
 
 import tc_fairseq.tasks.saving  # noqa: F401
-from tc_fairseq.backbone.architectures import ARCHITECTURES
-from tc_fairseq.backbone.blueprint import Blueprint
-from tc_fairseq.backbone.config import ModelConfig, flag
-from tc_fairseq.backbone.itc_compressor import WritingItc
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, options_of, saved_spec, task_state
+from tc_fairseq.checkpoints.stock import stock_config
+from tc_fairseq.checkpoints.warm_start import warm_start
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint, options_of, saved_blueprint, task_state
-from tc_fairseq.hub.stock import stock_config
-from tc_fairseq.hub.warm_start import warm_start
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.models.registry import fill_in
+from tc_fairseq.networks.architectures import ARCHITECTURES
+from tc_fairseq.networks.config import ModelConfig, flag
+from tc_fairseq.networks.itc_compressor import WritingItc
+from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.nn.precision import check_precision
 from tc_fairseq.tasks.config import BaseConfig, CommonConfig
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 class ModelBuildingTask(TranslationTask):
     name: str
-    blueprint: Blueprint  # of the model built last
+    spec: ModelSpec  # of the model built last
     model: NetworkModel
 
     def __init__(self, cfg: BaseConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
@@ -43,15 +43,15 @@ class ModelBuildingTask(TranslationTask):
             check_ratio(cfg.compression_ratio)
         self.source, self.target = Vocabulary(src_dict.symbols), Vocabulary(tgt_dict.symbols)
         self.learning = self.teaches_compression = False  # known once there is a criterion
-        self._saved: Blueprint | None = None  # of the checkpoint whose weights fairseq is about to load
+        self._saved: ModelSpec | None = None  # of the checkpoint whose weights fairseq is about to load
 
     def state_dict(self) -> dict[str, Any]:
-        return task_state(self.blueprint, self.cfg.source_lang, self.cfg.target_lang)
+        return task_state(self.spec, self.cfg.source_lang, self.cfg.target_lang)
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._expect(saved_blueprint(state_dict, "the checkpoint"), "the checkpoint")
+        self._expect(saved_spec(state_dict, "the checkpoint"), "the checkpoint")
 
-    def _expect(self, saved: Blueprint | None, name: str) -> None:
+    def _expect(self, saved: ModelSpec | None, name: str) -> None:
         self._saved = saved
         if saved is not None:
             self._require_task(saved.task, name)
@@ -72,8 +72,8 @@ class ModelBuildingTask(TranslationTask):
         if not from_checkpoint and self.cfg.precision in ("float16", "int8"):
             raise UserError(f"--precision {self.cfg.precision} is for decoding. Train with auto, or with --fp16.")
 
-        self.blueprint = self.complete(Blueprint(self.name, config, self.source, self.target), self._saved)
-        self.model = NetworkModel(self.blueprint, self.cfg.precision)
+        self.spec = self.complete(ModelSpec(self.name, config, self.source, self.target), self._saved)
+        self.model = NetworkModel(self.spec, self.cfg.precision)
         if not from_checkpoint and not restored:
             self.initialise(self.model)
         if self.cfg.eval_bleu:
@@ -84,14 +84,14 @@ class ModelBuildingTask(TranslationTask):
             )
         return self.model
 
-    def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
+    def complete(self, spec: ModelSpec, saved: ModelSpec | None) -> ModelSpec:
         """Add what neither the options nor the dictionaries tell."""
-        return blueprint
+        return spec
 
     def initialise(self, model: NetworkModel) -> None:
         """Give a new model its first weights. A resumed or a finished one needs none of the files read here."""
         if self.cfg.warm_start:
-            count = warm_start(model.network, model.blueprint, self.cfg.warm_start)
+            count = warm_start(model.network, model.spec, self.cfg.warm_start)
             logger.info("warm start: %d tensors from %s", count, self.cfg.warm_start)
 
     def _config(self, cfg: Any) -> ModelConfig:

@@ -10,14 +10,14 @@ from fairseq.data import LanguagePairDataset
 from fairseq.logging import metrics
 from fairseq.tasks import register_task
 
-from tc_fairseq.backbone import generation
-from tc_fairseq.backbone.blueprint import COMPRESSION
-from tc_fairseq.backbone.config import option
-from tc_fairseq.backbone.itc_compressor import ItcCompressor
 from tc_fairseq.data.corpus import Corpus
-from tc_fairseq.data.lessons import PairedLessons
+from tc_fairseq.data.pairs import GivenPairs
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.networks import generation
+from tc_fairseq.networks.config import option
+from tc_fairseq.networks.itc_compressor import ItcCompressor
+from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.tasks.base import BaseTask
 from tc_fairseq.tasks.config import BaseConfig
@@ -58,13 +58,13 @@ class CompressionTask(BaseTask):
             pairs = LanguagePairDataset(clean, noised.sizes(), self.src_dict, clean, clean.sizes, self.tgt_dict)
             self.datasets[split] = Corpus(pairs, lessons=noised, denoising=True)
         else:
-            taught = self.teaches_compression or (pairs.tgt is not None and self.blueprint.config.length_control)
-            lessons = PairedLessons(pairs.src, pairs.tgt, self.source, seed=self.cfg.seed) if taught else None
+            taught = self.teaches_compression or (pairs.tgt is not None and self.spec.config.length_control)
+            lessons = GivenPairs(pairs.src, pairs.tgt, self.source, seed=self.cfg.seed) if taught else None
             self.datasets[split] = Corpus(pairs, lessons=lessons)
 
     def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
         networks: list[Any] = [model.network for model in models]
-        ratio = self.blueprint.config.compression_ratio
+        ratio = self.spec.config.compression_ratio
         if any(isinstance(network, ItcCompressor) for network in networks):
             if len(networks) > 1 or needs_stock_generator(args):
                 raise UserError("an itc_compressor writes in one pass: it has no ensembles, sampling or other search.")
@@ -79,7 +79,7 @@ class CompressionTask(BaseTask):
         return Generator(lambda x: generation.compress(networks, x["src_tokens"], ratio, options))
 
     def allowed_length(self, sentence: list[int], output: list[int]) -> int:
-        limit = budget(len(sentence), self.blueprint.config.compression_ratio)
+        limit = budget(len(sentence), self.spec.config.compression_ratio)
         return generation.allowed_length(self.model.network, output, limit)  # type: ignore[arg-type]
 
     def valid_step(self, sample: Sample, model: NetworkModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
@@ -88,7 +88,7 @@ class CompressionTask(BaseTask):
             found = self.build_generator([self.model], Namespace()).generate([model], sample)
             hypotheses = [self.target.decode(best[0]["tokens"].tolist()) for best in found]
             references = list(map(self.target.decode, sample["target"].tolist()))
-            scores = rouge_per_line(hypotheses, references, paragraphs=self.blueprint.config.paragraphs)
+            scores = rouge_per_line(hypotheses, references, paragraphs=self.spec.config.paragraphs)
             log |= {name: sum(per_line) for name, per_line in scores.items()}
         return loss, size, log
 

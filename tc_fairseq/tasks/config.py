@@ -6,7 +6,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
-from tc_fairseq.backbone.config import option
+from tc_fairseq.networks.config import option
 from tc_fairseq.text.noise import Noise
 
 

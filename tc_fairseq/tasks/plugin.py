@@ -11,8 +11,8 @@ import tc_fairseq.tasks.compression
 import tc_fairseq.tasks.reader_compression
 import tc_fairseq.tasks.reading
 import tc_fairseq.tasks.translation  # noqa: F401
+from tc_fairseq.checkpoints.checkpoint import allow_fairseq_checkpoints
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import allow_fairseq_checkpoints
 
 _earlier_hook = sys.excepthook
 

@@ -9,18 +9,18 @@ import numpy as np
 from fairseq.tasks import FairseqTask
 from omegaconf import MISSING
 
-from tc_fairseq.backbone.blueprint import CRITERION
-from tc_fairseq.backbone.config import flag, option
-from tc_fairseq.backbone.itc_compressor import WritingItc
-from tc_fairseq.data.items import TokenStream
-from tc_fairseq.data.lessons import NoisedLessons
+from tc_fairseq.checkpoints.checkpoint import options_of
+from tc_fairseq.checkpoints.reader_checkpoint import SavedReader, new_reader, reader_state
+from tc_fairseq.data.features import TokenStream
+from tc_fairseq.data.pairs import NoisedPairs
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import options_of
-from tc_fairseq.hub.reader_checkpoint import SavedReader, new_reader, reader_state
 from tc_fairseq.models.reader import ReaderModel
+from tc_fairseq.networks.config import flag, option
+from tc_fairseq.networks.itc_compressor import WritingItc
+from tc_fairseq.networks.readers.config import ARCHITECTURE
+from tc_fairseq.networks.readers.network import ReaderSpec
+from tc_fairseq.networks.spec import CRITERION
 from tc_fairseq.nn.allocator import tune_memory
-from tc_fairseq.readers.config import ARCHITECTURE
-from tc_fairseq.readers.network import ReaderBlueprint
 from tc_fairseq.tasks.building import file_to_restore
 from tc_fairseq.tasks.config import CommonConfig
 from tc_fairseq.text.noise import Noise
@@ -35,7 +35,7 @@ class ReaderTaskConfig(CommonConfig):
 
 class ReaderTask(FairseqTask):
     name: str
-    blueprint: ReaderBlueprint
+    spec: ReaderSpec
     model: ReaderModel
     source_dictionary = target_dictionary = None
 
@@ -52,7 +52,7 @@ class ReaderTask(FairseqTask):
         self.abstains = self.teaches_compression = False
 
     def state_dict(self) -> dict[str, Any]:
-        return reader_state(self.blueprint, compressor=self.compressor, abstains=self.abstains)
+        return reader_state(self.spec, compressor=self.compressor, abstains=self.abstains)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> ReaderModel:
         if from_checkpoint:
@@ -64,16 +64,16 @@ class ReaderTask(FairseqTask):
             options["compression_ratio"] = self.cfg.compression_ratio
         if restored := file_to_restore(self.cfg):  # fairseq will load its weights, but not ask whether they fit
             saved = SavedReader(restored)
-            self.blueprint = saved.successor(self.name, options)
-            self._require_same(saved.blueprint, restored)
-            network = self.blueprint.build()
+            self.spec = saved.successor(self.name, options)
+            self._require_same(saved.spec, restored)
+            network = self.spec.build()
         else:
-            self.blueprint, network = new_reader(self.name, options, self.cfg.warm_start)
+            self.spec, network = new_reader(self.name, options, self.cfg.warm_start)
         self.model = ReaderModel(network, self.cfg.precision)
         return self.model
 
-    def _require_same(self, saved: ReaderBlueprint, restored: Path) -> None:
-        before, now = ({"task": each.task, **asdict(each.config)} for each in (saved, self.blueprint))
+    def _require_same(self, saved: ReaderSpec, restored: Path) -> None:
+        before, now = ({"task": each.task, **asdict(each.config)} for each in (saved, self.spec))
         if changes := [f"{flag(key)} {value}" for key, value in before.items() if value != now[key]]:
             raise UserError(
                 f"{restored} was trained with {', '.join(changes)}. Give the same options to continue it, or start "
@@ -90,18 +90,18 @@ class ReaderTask(FairseqTask):
         return criterion
 
     def vocabulary(self) -> Vocabulary:
-        return self.blueprint.reading.tokenizer.vocabulary(self.model.network.encoder.base.embedding.num_embeddings)
+        return self.spec.reading.tokenizer.vocabulary(self.model.network.encoder.base.embedding.num_embeddings)
 
     @property
     def longest_text(self) -> int:
-        return self.blueprint.config.max_seq_len - self.blueprint.reading.tokenizer.marks(1)
+        return self.spec.config.max_seq_len - self.spec.reading.tokenizer.marks(1)
 
-    def noised(self, texts: Sequence[np.ndarray]) -> NoisedLessons:
+    def noised(self, texts: Sequence[np.ndarray]) -> NoisedPairs:
         cfg = self.cfg
-        ratio = self.blueprint.config.compression_ratio if cfg.noise_ratio is None else cfg.noise_ratio
+        ratio = self.spec.config.compression_ratio if cfg.noise_ratio is None else cfg.noise_ratio
         noise = Noise(ratio, cfg.noise_donors, cfg.noise_shuffle, cfg.noise_dropout, cfg.paragraphs, cfg.noise)
         clean = TokenStream([ids[: max(1, int(self.longest_text * ratio))] for ids in texts])  # the noise must fit too
-        return NoisedLessons(clean, self.vocabulary(), noise, seed=cfg.seed, longest=self.longest_text)
+        return NoisedPairs(clean, self.vocabulary(), noise, seed=cfg.seed, longest=self.longest_text)
 
     def get_batch_iterator(self, dataset: Any, **options: Any) -> Any:
         batches = super().get_batch_iterator(dataset, **options)

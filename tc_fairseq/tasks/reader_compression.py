@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from fairseq.tasks import register_task
 
-from tc_fairseq.data.items import Items, TokenStream
-from tc_fairseq.data.lessons import NoisedLessons, PairedLessons
+from tc_fairseq.data.features import Features, TokenStream
+from tc_fairseq.data.pairs import GivenPairs, NoisedPairs
 from tc_fairseq.errors import UserError
-from tc_fairseq.readers.config import READER_COMPRESSION
+from tc_fairseq.files.lines import read_lines
+from tc_fairseq.networks.readers.config import READER_COMPRESSION
 from tc_fairseq.tasks.reader_base import ReaderTask, ReaderTaskConfig
-from tc_fairseq.text.lines import read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class ReaderCompressionTask(ReaderTask):
         source_file, target_file = self._file(f"{split}.src"), self._file(f"{split}.tgt")
         if not (sources := self._encoded(source_file)):
             raise UserError(f"{source_file} is empty. Give it a text on each line.")
-        lessons: PairedLessons | NoisedLessons
+        lessons: GivenPairs | NoisedPairs
         if target_file.exists():
             if len(targets := self._encoded(target_file)) != len(sources):
                 raise UserError(
@@ -33,17 +33,17 @@ class ReaderCompressionTask(ReaderTask):
                     "Give each text its compression."
                 )
             stream = TokenStream(sources)
-            lessons, sizes = PairedLessons(stream, TokenStream(targets), self.vocabulary()), stream.sizes
+            lessons, sizes = GivenPairs(stream, TokenStream(targets), self.vocabulary()), stream.sizes
         else:
             logger.info("%s: denoising the source side", split)
             lessons = self.noised(sources)
             sizes = lessons.sizes()
         padding = self.model.network.encoder.base.padding
-        self.datasets[split] = Items([], sizes, self.blueprint.reading.tokenizer, padding, lessons)
+        self.datasets[split] = Features([], sizes, self.spec.reading.tokenizer, padding, lessons)
 
     def _file(self, name: str) -> Path:
         zipped = Path(self.cfg.data, f"{name}.gz")
         return zipped if zipped.exists() else Path(self.cfg.data, name)
 
     def _encoded(self, path: Path) -> list[np.ndarray]:
-        return [self.blueprint.reading.tokenizer.encode(line).ids[: self.longest_text] for line in read_lines(path)]
+        return [self.spec.reading.tokenizer.encode(line).ids[: self.longest_text] for line in read_lines(path)]

@@ -11,14 +11,14 @@ import torch
 from fairseq.tasks import register_task
 from omegaconf import II
 
-from tc_fairseq.backbone.config import option
-from tc_fairseq.data.items import Items
+from tc_fairseq.corpora.race import is_archive
+from tc_fairseq.data.features import Features
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.compressions import CachedCompressor, located
+from tc_fairseq.inference.compressions import CachedCompressor, located
 from tc_fairseq.models.reader import ReaderModel
-from tc_fairseq.readers.config import CHOICE_READING, ENTAILMENT, SPAN_READING
+from tc_fairseq.networks.config import option
+from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT, SPAN_READING
 from tc_fairseq.tasks.reader_base import ReaderTask, ReaderTaskConfig
-from tc_fairseq.text.race import is_archive
 
 logger = logging.getLogger(__name__)
 
@@ -40,12 +40,12 @@ class ReadingConfig(ReaderTaskConfig):
 class ReadingTask(ReaderTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> ReaderModel:
         model = super().build_model(cfg, from_checkpoint)
-        self.blueprint.config.check_compressor(self.cfg.compressor)
+        self.spec.config.check_compressor(self.cfg.compressor)
         self.compressor = self.cfg.compressor and located(self.cfg.compressor)
         return model
 
     def load_dataset(self, split: str, **kwargs: Any) -> None:
-        path, reading = self._file(split), self.blueprint.reading
+        path, reading = self._file(split), self.spec.reading
         reading.check(examples := reading.read(path), path)
         compressions = self._compressed([text for example in examples for text in reading.texts(example)])
         items = [item for example in examples for item in reading.items(example, compressions)]
@@ -56,7 +56,7 @@ class ReadingTask(ReaderTask):
         if self.teaches_compression:
             lessons = self.noised([next(piece.ids for piece in item.rows[0] if piece.text) for item in items])
         sizes, padding = np.array([item.size for item in items]), self.model.network.encoder.base.padding
-        self.datasets[split] = Items(items, sizes, reading.tokenizer, padding, lessons)
+        self.datasets[split] = Features(items, sizes, reading.tokenizer, padding, lessons)
 
     def _file(self, split: str) -> Path:
         folder = Path(self.cfg.data)
@@ -76,11 +76,11 @@ class ReadingTask(ReaderTask):
         raise UserError(f"{folder} has no {split} set. Name its files with --train-subset and --valid-subset.")
 
     def _compressed(self, texts: list[str]) -> dict[str, str] | None:
-        if not (self.compressor and self.blueprint.config.reads_compressions):
+        if not (self.compressor and self.spec.config.reads_compressions):
             return None
         cache = Path(self.cfg.compression_cache or Path(self.cfg.save_dir, "compressions.db"))
         device = f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() and not self.cfg.cpu else "cpu"
-        return CachedCompressor(self.compressor, self.blueprint.config, cache, device)(texts)
+        return CachedCompressor(self.compressor, self.spec.config, cache, device)(texts)
 
 
 @register_task(SPAN_READING, dataclass=ReadingConfig)

@@ -9,7 +9,7 @@ from pathlib import Path
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from tc_fairseq.text.output import open_output
+from tc_fairseq.files.output import open_output
 
 
 class _AtomicPaths(PathManager):

@@ -9,19 +9,19 @@ from fairseq.tasks import register_task
 from fairseq.utils import split_paths
 from torch import Tensor
 
-from tc_fairseq.backbone import generation
-from tc_fairseq.backbone.batches import padded, unpadded
-from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Blueprint
-from tc_fairseq.backbone.config import option
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
+from tc_fairseq.checkpoints.export import stream_ratio
+from tc_fairseq.checkpoints.folder import Settings
 from tc_fairseq.data.corpus import Corpus
-from tc_fairseq.data.lessons import PairedLessons
+from tc_fairseq.data.pairs import GivenPairs
 from tc_fairseq.data.streams import load_compressions
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint
-from tc_fairseq.hub.export import stream_ratio
-from tc_fairseq.hub.folder import Settings
-from tc_fairseq.hub.model import Model
+from tc_fairseq.inference.model import Model
 from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.networks import generation
+from tc_fairseq.networks.config import option
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.nn.batches import padded, unpadded
 from tc_fairseq.tasks.base import BaseTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample, needs_stock_generator, search_options
@@ -43,26 +43,26 @@ class AidedTranslationTask(BaseTask):
     bpe: Any = None
     source_tokenizer: Any = None
 
-    def complete(self, blueprint: Blueprint, saved: Blueprint | None) -> Blueprint:
-        config = blueprint.config
+    def complete(self, spec: ModelSpec, saved: ModelSpec | None) -> ModelSpec:
+        config = spec.config
         self.reads_compressions |= config.manner == "etc_pipeline" and config.compression_ratio > 0
         if config.manner != "etc_joint":
-            return blueprint
+            return spec
         if saved is not None:
-            return replace(blueprint, compressor=saved.compressor, compressor_subwords=saved.compressor_subwords)
+            return replace(spec, compressor=saved.compressor, compressor_subwords=saved.compressor_subwords)
         if self.cfg.compressor is None:
-            return blueprint
-        compressor = Checkpoint(self.cfg.compressor).blueprint()
+            return spec
+        compressor = Checkpoint(self.cfg.compressor).spec()
         if compressor.task != COMPRESSION:
             raise UserError(f"--compressor {self.cfg.compressor} is a translator. Name an etc_compressor.")
         subwords = None
         if compressor.source.symbols != self.source.symbols:
             folder = Path(self.cfg.compressor)
             subwords = Settings.read(folder).read_subwords(folder)
-        return replace(blueprint, compressor=compressor, compressor_subwords=subwords)
+        return replace(spec, compressor=compressor, compressor_subwords=subwords)
 
     def initialise(self, model: NetworkModel) -> None:
-        if model.blueprint.config.manner == "etc_joint":
+        if model.spec.config.manner == "etc_joint":
             trained = Checkpoint(self.cfg.compressor).network().state_dict()
             model.network.get_submodule("encoder.manner.compressor").load_state_dict(trained)
         super().initialise(model)
@@ -85,7 +85,7 @@ class AidedTranslationTask(BaseTask):
             stream = load_compressions(folder, split, language, self.src_dict, lines=len(pairs), combine=combine)
         lessons = None
         if self.teaches_compression:
-            lessons = PairedLessons(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
+            lessons = GivenPairs(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
         self.datasets[split] = Corpus(pairs, compressions=stream if as_input else None, lessons=lessons)
 
     def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
@@ -128,7 +128,7 @@ class AidedTranslationTask(BaseTask):
         compressor = self._compressor
         if (
             self.bpe is None
-            and compressor.blueprint.source.symbols != self.source.symbols
+            and compressor.spec.source.symbols != self.source.symbols
             and self.source.marking is not Marking.NONE
         ):
             raise UserError(
@@ -140,7 +140,7 @@ class AidedTranslationTask(BaseTask):
             texts = list(map(self.source_tokenizer.decode, texts))
         ratio = self.cfg.compression_ratio
         lines = compressor.compress(
-            texts, ratio=stream_ratio(self.blueprint, compressor.settings) if ratio is None else ratio
+            texts, ratio=stream_ratio(self.spec, compressor.settings) if ratio is None else ratio
         )
         if self.source_tokenizer is not None:
             lines = list(map(self.source_tokenizer.encode, lines))

@@ -1,1 +1,1 @@
-"""Plain text, without torch: lines, subwords, the length rule, noise, word alignment and baseline compressors."""
+"""Plain text, without torch: words, sentences, subwords, the length rule, noise, alignment and baseline compressors."""

@@ -12,8 +12,8 @@ lazy from subword_nmt.learn_bpe import learn_bpe
 lazy from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import clean, read_lines
-from tc_fairseq.text.output import open_output
+from tc_fairseq.files.lines import clean, read_lines
+from tc_fairseq.files.output import open_output
 from tc_fairseq.text.words import BYTE_SYMBOLS, CONTINUATION, SPACE_BYTE, Marking
 
 _CODES_HEADER = "#version: 0.2\n"

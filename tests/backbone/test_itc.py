@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from tc_fairseq.backbone.batches import is_text, padded
-from tc_fairseq.backbone.blueprint import COMPRESSION
 from tc_fairseq.backbone.selection import in_source_order, top_words
+from tc_fairseq.networks.spec import COMPRESSION
+from tc_fairseq.nn.batches import is_text, padded
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.text.length import budget
 

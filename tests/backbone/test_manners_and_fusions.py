@@ -6,10 +6,10 @@ import torch
 import toys
 from toys import AIDED, ALL, COMPRESSIONS, SOURCES, TARGETS, close
 
-from tc_fairseq.backbone import generation
-from tc_fairseq.backbone.batches import padded
-from tc_fairseq.backbone.blueprint import Blueprint
+from tc_fairseq.networks import generation
+from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.nn import cache
+from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.lookup import LEAST_KEYS
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.search.options import SearchOptions
@@ -77,9 +77,9 @@ def test_the_translation_loss_reaches_every_trainable_parameter(manner, fusion, 
 @pytest.mark.parametrize(("manner", "fusion"), ALL)
 def test_save_and_reload(no_grad, tmp_path, manner, fusion):
     model = toys.network(manner, fusion)
-    torch.save((toys.blueprint(manner, fusion).to_state(), model.state_dict()), tmp_path / "saved")
+    torch.save((toys.spec(manner, fusion).to_state(), model.state_dict()), tmp_path / "saved")
     state, weights = torch.load(tmp_path / "saved", weights_only=True)
-    again = Blueprint.from_state(state).build().eval()
+    again = ModelSpec.from_state(state).build().eval()
     again.load_state_dict(weights)
     close(toys.log_probs(again), toys.log_probs(model), 0)
 

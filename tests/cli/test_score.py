@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tc_fairseq.cli.score import app
-from tc_fairseq.text.lines import write_lines
+from tc_fairseq.files.lines import write_lines
 
 GOOD = [f"the cat number {number} sat on the mat." for number in range(20)]
 POOR = [f"a dog number {number} sat down" for number in range(20)]

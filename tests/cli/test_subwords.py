@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tc_fairseq.text.lines import write_lines
+from tc_fairseq.files.lines import write_lines
 from tc_fairseq.text.words import Marking
 
 COMMAND = [sys.executable, "-m", "tc_fairseq", "subwords"]

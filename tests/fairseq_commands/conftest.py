@@ -6,8 +6,8 @@ import random
 import pytest
 from commands import fairseq, tc, train
 
+from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.text import subwords
-from tc_fairseq.text.lines import read_lines, write_lines
 
 NOUNS, FILLERS = ["cat", "dog", "elephant", "fox", "giraffe", "hen"], ["old", "red", "tiny", "wonderful"]
 LINES = {"train": 203, "valid": 11, "test": 11}  # no multiples of 8, which fairseq-fixed would round down to

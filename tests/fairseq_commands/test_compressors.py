@@ -6,10 +6,10 @@ from commands import SCHEDULE, fairseq, generate, hypotheses, records, tc, train
 from toys import SOURCES, close, config, left_padded, network, previous
 
 import tc_fairseq
-from tc_fairseq.backbone import generation
-from tc_fairseq.backbone.batches import padded
-from tc_fairseq.backbone.blueprint import COMPRESSION, TRANSLATION, Blueprint
 from tc_fairseq.errors import UserError
+from tc_fairseq.networks import generation
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.nn.batches import padded
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses
 from tc_fairseq.text.length import budget
@@ -62,7 +62,7 @@ def test_the_papers_recipe_runs_from_bart_and_every_entry_point_agrees(work, fro
     assert not all(map(str.startswith, lines, expected, strict=True))
 
     found = generate(work / "bart_pairs", work / "tuned/model.pt", task="compression")
-    assert [model.blueprint.target.marking.join(best[0][1].split()) for best in found.values()] == expected
+    assert [model.spec.target.marking.join(best[0][1].split()) for best in found.values()] == expected
     options = [
         "--task",
         "compression",
@@ -117,9 +117,9 @@ def test_etc_joint_gives_its_compressor_raw_text(work, from_bart):
     bart, tokens = tc_fairseq.load(work / "bart"), ["cat", "&apos;s", "red", "@-@", "fox", "."]
     host = Vocabulary([*SPECIAL_SYMBOLS, *tokens])
     settings = config(manner="etc_joint", fusion="bbf", source_moses="en")
-    manner = Blueprint(TRANSLATION, settings, host, host, bart.blueprint, bart.subwords).build().encoder.manner
+    manner = ModelSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder.manner
     read, *_ = manner.choose_words(padded([host.encode(tokens)]), 0.6)
-    assert bart.blueprint.source.decode(read[0].tolist()) == "cat's red-fox."
+    assert bart.spec.source.decode(read[0].tolist()) == "cat's red-fox."
 
 
 def test_a_moses_translator_tokenises_source_and_compression_alike(work, tmp_path):

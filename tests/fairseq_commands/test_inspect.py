@@ -7,8 +7,8 @@ import torch
 from commands import tc, train
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.inspection import inspect
-from tc_fairseq.hub.model import Model
+from tc_fairseq.inference.inspection import inspect
+from tc_fairseq.inference.model import Model
 
 LINE = "old cat tiny elephant red fox wonderful hen"
 

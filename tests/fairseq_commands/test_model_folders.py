@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tc_fairseq
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint
-from tc_fairseq.text.lines import clean, write_lines
+from tc_fairseq.files.lines import clean, write_lines
 
 
 def test_export_averages_the_last_checkpoints(work, tmp_path):

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 import tc_fairseq
 from tc_fairseq.cli.main import app
+from tc_fairseq.files.lines import clean
 from tc_fairseq.text.length import budget
-from tc_fairseq.text.lines import clean
 
 TASK = ["--task", "compression_aided_translation"]
 

@@ -9,9 +9,9 @@ import pytest
 import torch
 from commands import PLUGIN, fairseq, generate, records, train, training
 
-from tc_fairseq.backbone.architectures import ARCHITECTURES
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint
+from tc_fairseq.networks.architectures import ARCHITECTURES
 
 
 def losses(log, key="loss"):
@@ -26,7 +26,7 @@ def test_the_owners_command_needs_no_task_and_no_criterion(work, tmp_path):
     schedule = ["--lr-scheduler", "inverse_sqrt", "--warmup-updates", 4000]
     log = train(work / "translation", "transformer_bbf", tmp_path, *schedule, optimizer="adam")
     assert list(losses(log)) == [1, 2, 3]
-    assert Checkpoint(tmp_path / "checkpoint_last.pt").blueprint().config.fusion == "bbf"
+    assert Checkpoint(tmp_path / "checkpoint_last.pt").spec().config.fusion == "bbf"
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

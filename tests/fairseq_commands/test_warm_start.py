@@ -4,8 +4,8 @@ import pytest
 import torch
 from commands import generate, train
 
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.checkpoint import Checkpoint
 
 FROZEN = ["--lr", 0, "--disable-validation"]
 

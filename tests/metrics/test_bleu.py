@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import read_lines
 from tc_fairseq.metrics.bleu import bleu, bleu_from_statistics, bleu_statistics, chrf, multi_bleu
-from tc_fairseq.text.lines import read_lines
 
 sentences = st.lists(st.sampled_from(["a", "b", "c."]), max_size=8).map(" ".join)
 

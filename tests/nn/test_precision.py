@@ -2,8 +2,8 @@ import pytest
 import torch
 import toys
 
-from tc_fairseq.backbone.batches import padded
 from tc_fairseq.errors import UserError
+from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.precision import LONG_TEXT, freeze_for_decoding
 
 
@@ -28,6 +28,6 @@ def test_rough_attention_over_a_long_text_is_close_and_ignores_padding(no_grad):
     encoder, tokens = toys.network().encoder.base, padded([[4, 5, 6] * 100, [7, 8] * 20])
     exact, mask, _ = encoder(tokens).memory
     for layer in encoder.stack.layers:
-        layer.self_attention.rough_from = LONG_TEXT
+        layer.self_attention.bfloat16_from = LONG_TEXT
     rough = encoder(tokens).memory.states
     assert 0 < (rough - exact)[mask].abs().max() < 0.1

@@ -17,10 +17,10 @@ from commands import fairseq, tc
 from reader_toys import tc_json, train_reader
 
 import tc_fairseq
+from tc_fairseq.checkpoints.reader_checkpoint import SavedReader
+from tc_fairseq.corpora.squad import read_squad
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.reader_checkpoint import SavedReader
 from tc_fairseq.metrics.squad import squad_per_question
-from tc_fairseq.text.squad import read_squad
 
 FORMATS = Path(__file__).resolve().parents[1] / "formats"
 
@@ -114,7 +114,7 @@ def test_checkpoints_are_averaged_and_only_an_export_is_replaced(encoder, traine
 
 def test_only_a_model_with_a_span_head_is_imported(encoder, tmp_path):
     tc("import-reader", encoder(head="AutoModelForQuestionAnswering"), "-o", tmp_path / "model")
-    assert tc_fairseq.load(tmp_path / "model").blueprint.config.text_order == "question_first"
+    assert tc_fairseq.load(tmp_path / "model").spec.config.text_order == "question_first"
     with pytest.raises(UserError, match="has no span head"):
         tc("import-reader", encoder(), "-o", tmp_path / "other")
 
@@ -162,5 +162,5 @@ def test_the_commands_of_the_manual_run(encoder, sets, tmp_path, monkeypatch):
     commands = subprocess.run(["bash", "-euc", spell + script], capture_output=True, text=True, check=True).stdout
     for name, *arguments in map(str.split, commands.splitlines()):
         fairseq(name, *arguments[:1], *arguments[3:]) if name == "train" else tc(name, *arguments)
-    assert SavedReader("checkpoints/itc/checkpoint_last.pt").blueprint.config.manner == "itc"
+    assert SavedReader("checkpoints/itc/checkpoint_last.pt").spec.config.manner == "itc"
     assert len(json.loads(Path("bef.json").read_text())) == 43

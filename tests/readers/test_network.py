@@ -7,27 +7,25 @@ import pytest
 import torch
 import transformers
 
+from tc_fairseq.checkpoints.reader_checkpoint import new_reader
+from tc_fairseq.corpora.nli import Pair
+from tc_fairseq.corpora.squad import Question
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.reader_checkpoint import new_reader
+from tc_fairseq.networks.readers.heads import ChoiceHead, SpanHead
+from tc_fairseq.networks.readers.quantisation import scale_per_token
+from tc_fairseq.networks.readers.rows import collated
 from tc_fairseq.nn.precision import freeze_for_decoding
-from tc_fairseq.readers.heads import ChoiceHead, SpanHead
-from tc_fairseq.readers.quantisation import scale_per_token
-from tc_fairseq.readers.rows import collated
-from tc_fairseq.text.nli import Pair
-from tc_fairseq.text.squad import Question
 
 PAIRS = [Pair("", "the old cat sees a small red bird", "a dog likes the river"), Pair("", "who is there", "zebras")]
 NAT = {"nat_layers": 1, "nat_embed_dim": 16, "nat_ffn_embed_dim": 16, "nat_attention_heads": 2}
 SQUAD_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 
 
-def batch_for(blueprint, network, examples, compress=lambda text: text[:7]):
-    reading = blueprint.reading
+def batch_for(spec, network, examples, compress=lambda text: text[:7]):
+    reading = spec.reading
     texts = {text: compress(text) for example in examples for text in reading.texts(example)}
     items = [
-        item
-        for each in examples
-        for item in reading.items(each, texts if blueprint.config.reads_compressions else None)
+        item for each in examples for item in reading.items(each, texts if spec.config.reads_compressions else None)
     ]
     return collated(items, network.encoder.base.padding)
 
@@ -49,27 +47,27 @@ def test_a_new_reader_has_the_states_of_its_encoder_in_every_manner(encoder, kin
     inputs = tokenizer(*texts, padding=True, return_tensors="pt", return_token_type_ids=segments)
     real = inputs["attention_mask"].bool()
     for manner in ("none", "etc_pipeline", "itc"):
-        blueprint, network = new_reader("entailment", {"encoder": str(encoder(kind)), "manner": manner, **NAT})
-        states = network.eval().states(**batch_for(blueprint, network, PAIRS))
+        spec, network = new_reader("entailment", {"encoder": str(encoder(kind)), "manner": manner, **NAT})
+        states = network.eval().states(**batch_for(spec, network, PAIRS))
         torch.testing.assert_close(states[real], model(**inputs).last_hidden_state[real])
 
 
 @pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", "FacebookAI/roberta-base"])
 def test_a_published_encoder_keeps_its_states_and_itc_knows_its_words(name, no_grad):
     pair = Pair("", "Zebras overgeneralise", "Antidisestablishmentarianism fades")
-    blueprint, network = new_reader("entailment", {"encoder": name, "manner": "itc", **NAT})
+    spec, network = new_reader("entailment", {"encoder": name, "manner": "itc", **NAT})
     inputs = transformers.AutoTokenizer.from_pretrained(name)(pair.premise, pair.hypothesis, return_tensors="pt")
-    rows = batch_for(blueprint, network, [pair])["rows"]
+    rows = batch_for(spec, network, [pair])["rows"]
     theirs = transformers.AutoModel.from_pretrained(name)(**inputs).last_hidden_state
     torch.testing.assert_close(network.eval().states(rows), theirs)
     _, words = network.encoder.manner.fertility(network.encoder.base(rows))
-    assert (words.starts.sum(), blueprint.pretrained.positions) == (4, 512)
+    assert (words.starts.sum(), spec.pretrained.positions) == (4, 512)
 
 
 @pytest.mark.parametrize("kind", ["bert", "albert"])
 def test_the_pretrained_pooler_is_kept(encoder, kind, no_grad):
-    blueprint, network = new_reader("entailment", {"encoder": str(encoder(kind))})
-    rows = batch_for(blueprint, network, PAIRS)["rows"]
+    spec, network = new_reader("entailment", {"encoder": str(encoder(kind))})
+    rows = batch_for(spec, network, PAIRS)["rows"]
     theirs = transformers.AutoModel.from_pretrained(encoder(kind))(rows["ids"], rows["mask"], rows["segments"])
     torch.testing.assert_close(network.eval()(rows)[0], network.head.output(theirs.pooler_output))
 
@@ -77,18 +75,18 @@ def test_the_pretrained_pooler_is_kept(encoder, kind, no_grad):
 @pytest.mark.parametrize("manner", ["etc_pipeline", "itc"])
 def test_a_squad_model_keeps_its_logits_under_a_fresh_fusion(manner, no_grad):
     asked = Question("", "The Rhine rises in the Swiss Alps and flows to the North Sea.", "Where does the Rhine rise?")
-    blueprint, network = new_reader("span_reading", {"encoder": SQUAD_MODEL, "manner": manner, **NAT})
+    spec, network = new_reader("span_reading", {"encoder": SQUAD_MODEL, "manner": manner, **NAT})
     inputs = transformers.AutoTokenizer.from_pretrained(SQUAD_MODEL)(asked.question, asked.passage, return_tensors="pt")
     theirs = transformers.AutoModelForQuestionAnswering.from_pretrained(SQUAD_MODEL)(inputs["input_ids"])
-    ours = network.eval()(**batch_for(blueprint, network, [asked]))
+    ours = network.eval()(**batch_for(spec, network, [asked]))
     torch.testing.assert_close(ours, (theirs.start_logits, theirs.end_logits))
 
 
 def test_the_attention_of_training_equals_that_of_prediction(encoder, no_grad):
-    blueprint, network = new_reader("entailment", {"encoder": str(encoder("albert"))})
+    spec, network = new_reader("entailment", {"encoder": str(encoder("albert"))})
     for name, parameter in network.named_parameters():
         parameter *= 4 if "attention" in name and "LayerNorm" not in name else 1  # so that attention matters
-    rows = batch_for(blueprint, network, PAIRS)["rows"]
+    rows = batch_for(spec, network, PAIRS)["rows"]
     exact = network.eval().states(rows)[rows["mask"]]
     with torch.autocast("cpu", torch.bfloat16):
         torch.testing.assert_close(network.states(rows).float()[rows["mask"]], exact, atol=0.15, rtol=0)
@@ -96,10 +94,10 @@ def test_the_attention_of_training_equals_that_of_prediction(encoder, no_grad):
 
 @pytest.mark.parametrize("manner", ["etc_pipeline", "itc"])
 def test_a_trained_fusion_matters_and_batch_mates_do_not(encoder, manner, no_grad):
-    blueprint, network = new_reader("entailment", {"encoder": str(encoder("albert")), "manner": manner, **NAT})
-    fresh = network.eval()(**batch_for(blueprint, network, PAIRS))[0]
-    together = awake(network)(**batch_for(blueprint, network, [*PAIRS, PAIRS[0]]))[0]
-    alone = [network(**batch_for(blueprint, network, [pair]))[0] for pair in [*PAIRS, PAIRS[0]]]
+    spec, network = new_reader("entailment", {"encoder": str(encoder("albert")), "manner": manner, **NAT})
+    fresh = network.eval()(**batch_for(spec, network, PAIRS))[0]
+    together = awake(network)(**batch_for(spec, network, [*PAIRS, PAIRS[0]]))[0]
+    alone = [network(**batch_for(spec, network, [pair]))[0] for pair in [*PAIRS, PAIRS[0]]]
     torch.testing.assert_close(together, torch.cat(alone))
     assert not torch.allclose(together[:2], fresh)
 
@@ -114,8 +112,8 @@ def test_a_huge_token_costs_the_others_nothing_in_8_bits(no_grad):
 
 
 def test_an_empty_compression_bypasses_fusion(encoder, no_grad):
-    blueprint, network = new_reader("entailment", {"encoder": str(encoder()), "manner": "etc_pipeline"})
-    batch = batch_for(blueprint, network, PAIRS, compress=lambda text: "")
+    spec, network = new_reader("entailment", {"encoder": str(encoder()), "manner": "etc_pipeline"})
+    batch = batch_for(spec, network, PAIRS, compress=lambda text: "")
     assert awake(network).states(**batch).equal(network.encoder.base(batch["rows"]).memory.states)
 
 
@@ -127,8 +125,8 @@ def test_an_empty_compression_bypasses_fusion(encoder, no_grad):
     ],
 )
 def test_itc_keeps_its_share_of_each_text_and_none_of_the_question(encoder, task, example, kept, no_grad):
-    blueprint, network = new_reader(task, {"encoder": str(encoder()), "manner": "itc", **NAT})
-    source = network.encoder.base(batch_for(blueprint, network, [example])["rows"])
+    spec, network = new_reader(task, {"encoder": str(encoder()), "manner": "itc", **NAT})
+    source = network.encoder.base(batch_for(spec, network, [example])["rows"])
     assert network.encoder.manner(source, 0.4, None, None).mask.sum() == kept
 
 
@@ -172,6 +170,6 @@ def test_code_beside_an_encoder_is_not_run(encoder, tmp_path):
     for name, kind in (("config.json", "AutoModel"), ("tokenizer_config.json", "AutoTokenizer")):
         own = {"auto_map": {kind: "code.Own" if kind == "AutoModel" else ["code.Own", None]}}
         (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | own))
-    blueprint, _ = new_reader("entailment", {"encoder": str(folder)})
-    assert "auto_map" not in blueprint.pretrained.config
+    spec, _ = new_reader("entailment", {"encoder": str(folder)})
+    assert "auto_map" not in spec.pretrained.config
     assert not (tmp_path / "ran").exists()

@@ -10,16 +10,16 @@ import reader_toys as toys
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tc_fairseq.corpora.nli import Pair
+from tc_fairseq.corpora.race import Choice
+from tc_fairseq.corpora.squad import Question, Span, read_squad
 from tc_fairseq.errors import UserError
 from tc_fairseq.metrics.squad import squad_per_question
-from tc_fairseq.readers.classes import ChoiceReading, Entailment
-from tc_fairseq.readers.config import ReaderConfig
-from tc_fairseq.readers.rows import collated, first_text, length, stacked
-from tc_fairseq.readers.spans import SpanReading
-from tc_fairseq.readers.tokenizer import Tokenizer
-from tc_fairseq.text.nli import Pair
-from tc_fairseq.text.race import Choice
-from tc_fairseq.text.squad import Question, Span, read_squad
+from tc_fairseq.networks.readers.classes import ChoiceReading, Entailment
+from tc_fairseq.networks.readers.config import ReaderConfig
+from tc_fairseq.networks.readers.rows import collated, first_text, length, stacked
+from tc_fairseq.networks.readers.spans import SpanReading
+from tc_fairseq.networks.readers.tokenizer import Tokenizer
 
 KINDS = ["bert", "albert", "roberta"]
 ANY_TEXT = st.lists(

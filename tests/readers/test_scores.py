@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reader_toys import tc_json
 
+from tc_fairseq.corpora.squad import Question, Span
 from tc_fairseq.errors import UserError
 from tc_fairseq.metrics.significance import margin_of_error
 from tc_fairseq.metrics.squad import abstaining, best_threshold, squad_per_question
-from tc_fairseq.text.squad import Question, Span
 
 
 def question(*answers):

@@ -11,8 +11,8 @@ from commands import NAT, fairseq, tc
 from reader_toys import FILES, MANNERS, SCORERS, TASKS, reader_training, tc_json, train_reader
 
 import tc_fairseq
+from tc_fairseq.checkpoints.reader_checkpoint import SavedReader
 from tc_fairseq.errors import UserError
-from tc_fairseq.hub.reader_checkpoint import SavedReader
 from tc_fairseq.text.baselines import BASELINES
 
 

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 import tc_fairseq
-from tc_fairseq.text.lines import write_lines
+from tc_fairseq.files.lines import write_lines
 
 # That of the `tiny_bart` fixture.
 SHAPE = (

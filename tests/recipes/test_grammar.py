@@ -2,9 +2,9 @@ from statistics import fmean
 
 import pytest
 
+from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.metrics.rouge import rouge_per_line
 from tc_fairseq.text import subwords
-from tc_fairseq.text.lines import read_lines, write_lines
 
 
 @pytest.fixture

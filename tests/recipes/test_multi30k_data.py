@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import read_lines, write_lines
+from tc_fairseq.files.lines import read_lines, write_lines
 
 CASED = ["Today NASA said that the firm can't pay its rent.", "The firm's boss won a 2-1 vote in Oslo over the rent."]
 

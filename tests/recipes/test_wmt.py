@@ -16,7 +16,7 @@ import pytest
 from commands import NAT, TINY
 
 import tc_fairseq
-from tc_fairseq.text.lines import read_lines
+from tc_fairseq.files.lines import read_lines
 
 EN = ["The old cat's dog, too.", "A lone\rCR and a\x85break stay here.", "", "A red-haired fox runs."]
 OTHER = ["Der alte Hund, auch.", "Ein CR und ein Umbruch bleiben hier.", "Leer", "Ein rot-weißer Fuchs rennt."]

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tc_fairseq.files.lines import clean, read_lines
 from tc_fairseq.metrics.rouge import rouge_per_line
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.length import budget
-from tc_fairseq.text.lines import clean, read_lines
 
 GIGAWORD = ("gigaword/input.txt", "gigaword/task1_ref0.txt")
 GOOGLE = ("google_compression/cased/test.src", "google_compression/cased/test.tgt")

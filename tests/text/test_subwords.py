@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.lines import clean, write_lines
+from tc_fairseq.files.lines import clean, write_lines
 from tc_fairseq.text.subwords import Subwords, learn
 from tc_fairseq.text.words import Marking
 

@@ -1,0 +1,105 @@
+"""RACE: a JSON file for each passage, in folders or in the original archive; or one passage a line."""
+
+import logging
+import tarfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from string import ascii_uppercase as LETTERS
+from typing import Any, NamedTuple
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.files.fields import check_ids, checked, field
+from tc_fairseq.files.lines import MAX_LINE_BYTES
+from tc_fairseq.files.records import parse_json, read_json, read_json_lines
+
+logger = logging.getLogger(__name__)
+
+LEVELS = ("middle", "high")
+SPLITS = ("train", "dev", "test")
+
+
+class Choice(NamedTuple):
+    id: str  # the passage's, and the question's number from 0: high10024.txt-2
+    passage: str
+    question: str
+    options: tuple[str, ...]
+    gold: str | None = None  # a letter
+
+
+def level_of(choice: Choice) -> str | None:
+    return next((level for level in LEVELS if choice.id.startswith(level)), None)
+
+
+def is_archive(path: Path) -> bool:
+    return path.is_file() and path.name.endswith((".tar.gz", ".tgz", ".tar"))
+
+
+def read_race(path: str | Path) -> list[Choice]:
+    """A path may go on inside an archive, as in RACE.tar.gz/test/high. Nothing is unpacked."""
+    passages = [_choices(record, where) for where, record in _records(Path(path))]
+    if skipped := passages.count([]):
+        logger.warning("%s: skipped %d of %d passages, which have no questions", path, skipped, len(passages))
+    choices = [choice for passage in passages for choice in passage]
+    check_ids(choices, path)
+    return choices
+
+
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
+    if archive := next(filter(is_archive, (path, *path.parents)), None):
+        members = sorted(_members(archive, path.relative_to(archive).as_posix()))
+        _require_one_split({part for name, _ in members for part in name.parts}, path)
+        yield from ((f"{archive}/{name}", parse_json(data, f"{archive}/{name}")) for name, data in members)
+    elif path.is_dir():
+        files = sorted(name for file in path.rglob("*") if _is_passage(name := file.relative_to(path)))
+        _require_one_split({part for name in files for part in name.parts}, path)
+        yield from ((str(path / name), read_json(path / name)) for name in files)
+    else:
+        yield from ((f"{path}, line {number}", record) for number, record in read_json_lines(path))
+
+
+def _is_passage(name: Path | PurePosixPath) -> bool:
+    return name.suffix in (".txt", ".json") and not name.name.lower().startswith((".", "readme"))
+
+
+def _members(archive: Path, inside: str) -> Iterator[tuple[PurePosixPath, bytes]]:
+    try:
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                name = PurePosixPath(member.name)
+                if member.isfile() and _is_passage(name) and (inside == "." or f"/{inside}/" in f"/{name}"):
+                    if member.size > MAX_LINE_BYTES:
+                        raise UserError(f"{archive}/{name} is over the limit of {MAX_LINE_BYTES:,} bytes. Split it.")
+                    yield name, tar.extractfile(member).read()  # type: ignore[union-attr]
+    except tarfile.TarError, EOFError, OSError, zlib.error:
+        raise UserError(f"{archive} is truncated, or is no tar archive. Get the file again.") from None
+
+
+def _require_one_split(folders: set[str], path: Path) -> None:
+    if len(splits := [split for split in SPLITS if split in folders]) > 1:
+        raise UserError(f"{path} holds the sets {', '.join(splits)}. Name one, as in {path / splits[-1]}.")
+
+
+def _choices(record: Any, where: str) -> list[Choice]:
+    name, passage = field(record, "id", str, where), field(record, "article", str, where)
+    questions, options = field(record, "questions", list, where), field(record, "options", list, where)
+    answers = field(record, "answers", list, where) if "answers" in record else [None] * len(questions)
+    if not len(questions) == len(options) == len(answers):
+        raise UserError(
+            f"{where}: there are {len(questions)} questions, {len(options)} lists of options and {len(answers)} "
+            "answers. Give each question its options and its answer."
+        )
+    choices = []
+    for number, (question, offered, gold) in enumerate(zip(questions, options, answers, strict=True)):
+        here = f"{where}, question {number + 1}"
+        choice = Choice(f"{name}-{number}", passage, checked(question, str, here), checked_options(offered, here), gold)
+        if gold is not None and gold not in list(LETTERS[: len(offered)]):
+            raise UserError(f"{here}: the answer {gold!r:.40} is no option's letter. Give one of A, B, C and so on.")
+        choices.append(choice)
+    return choices
+
+
+def checked_options(options: Any, where: str) -> tuple[str, ...]:
+    if not 2 <= len(checked(options, list, f"{where}: the options")) <= len(LETTERS):
+        raise UserError(f"{where}: the number of options is {len(options)}. Give from 2 to {len(LETTERS)}.")
+    return tuple(checked(option, str, f"{where}: an option") for option in options)

@@ -1,0 +1,55 @@
+"""SQuAD 1.1 and 2.0."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.files.fields import check_ids, field
+from tc_fairseq.files.records import read_json
+
+
+class Span(NamedTuple):
+    text: str
+    start: int  # in the passage's characters
+
+
+class Question(NamedTuple):
+    id: str
+    passage: str  # exactly as in the file, since spans index it
+    question: str
+    gold: tuple[Span, ...] | None = None  # empty where there is no answer; None in an unlabelled set
+
+
+def read_squad(path: str | Path) -> list[Question]:
+    questions: list[Question] = []
+    for a, article in enumerate(field(read_json(path), "data", list, str(path)), 1):
+        for p, paragraph in enumerate(field(article, "paragraphs", list, f"{path}, article {a}"), 1):
+            questions += _questions(paragraph, f"{path}, article {a}, paragraph {p}")
+    check_ids(questions, path)
+    return questions
+
+
+def check_spans(questions: Sequence[Question], path: object) -> None:
+    """Training needs the offsets of the answers. Scoring needs only their text."""
+    for question in questions:
+        for text, start in question.gold or ():
+            if start < 0 or not text.strip() or not question.passage.startswith(text, start):
+                raise UserError(
+                    f"{path}, question {question.id}: the passage does not have the answer {text!r:.60} at character "
+                    f'{start}. Correct "answer_start", which counts characters from 0.'
+                )
+
+
+def _questions(paragraph: Any, where: str) -> Iterator[Question]:
+    passage = field(paragraph, "context", str, where)
+    for number, record in enumerate(field(paragraph, "qas", list, where), 1):
+        here = f"{where}, question {number}"
+        name, text = field(record, "id", str, here), field(record, "question", str, here)
+        gold: tuple[Span, ...] | None = None
+        if record.get("is_impossible") is True:
+            gold = ()
+        elif "answers" in record:
+            answers = field(record, "answers", list, here)
+            gold = tuple(Span(field(a, "text", str, here), field(a, "answer_start", int, here)) for a in answers)
+        yield Question(name, passage, text, gold)

@@ -1,1 +1,0 @@
-"""Trained models on disk, and in use on plain text. None of it needs fairseq."""

@@ -1,0 +1,1 @@
+"""The Python API: trained models at work on plain text."""

@@ -1,0 +1,1 @@
+"""Translators, compressors and readers, and the spec that builds any of them."""

@@ -1,0 +1,1 @@
+"""Other people's weights as networks of ours, a module for each family."""

@@ -1,1 +1,0 @@
-"""Readers: a Hugging Face encoder, aided or not, under a head for SQuAD, RACE or NLI; and probing."""

@@ -1,0 +1,92 @@
+"""Corpora in their distributed forms, through `tc-fairseq prepare`."""
+
+import gzip
+import hashlib
+import json
+import tarfile
+
+import pytest
+from commands import tc
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import read_lines
+
+STORY = 'A caption\n\nMayor Lee said "no" today.\n\n@highlight\n\nLee says no\n\n@highlight\n\nWill it last?'
+TABLE = 'id,article,highlights\n7,"A caption. Mayor Lee said ""no"" today.","Lee says no .\nWill it last?"\n'
+PAIR = [['A caption. Mayor Lee said "no" today.'], ["Lee says no. Will it last?"]]
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    def run(corpus, files, *options):
+        for name, text in files.items():
+            data = text if isinstance(text, bytes) else text.encode()
+            (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        tc("prepare", corpus, *(tmp_path / name for name in files), *options, "-o", tmp_path / "out/set")
+        return [list(read_lines(path)) for path in sorted(tmp_path.glob("out/set.*"))]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.story": STORY},
+        {"a.story": "\ufeff" + STORY.replace("\n", "\r\n")},
+        {"a.csv": TABLE},
+        {"a.csv.gz": TABLE},
+        {"a.CSV": "\ufeff" + TABLE.replace("\n", "\r\n") + ",,\r\n\r\n"},
+        {"a.csv": TABLE.replace(",", ";").replace("article", " Article")},
+        {"a.tsv": "\n" + TABLE.replace(",", "\t").rstrip()},
+    ],
+)
+def test_every_form_of_cnndm_gives_the_same_pair(prepare, files):
+    assert prepare("cnndm", files) == PAIR
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_list_of_urls_picks_stories(prepare, tmp_path, packed):
+    (stories := tmp_path / "cnn/stories").mkdir(parents=True)
+    (stories / f"{hashlib.sha1(b'http://example.org/a').hexdigest()}.story").write_text(STORY)
+    (stories / "other.story").write_text("Other.\n\n@highlight\n\nOther")
+    (tmp_path / "urls").write_text("http://example.org/a\n")
+    with tarfile.open(tmp_path / "cnn.tgz", "w:gz") as archive:
+        archive.add(stories, "../stories")
+    assert prepare("cnndm", {}, tmp_path / ("cnn.tgz" if packed else "cnn"), "--urls", tmp_path / "urls") == PAIR
+
+
+def test_gigaword_takes_several_references_and_has_one_unknown_word(prepare):
+    files = {"input.txt": "UNK met SKUNK\n", "ref0.txt": "<unk> met\n", "ref1.txt.gz": "they met\n"}
+    assert prepare("gigaword", files) == [["<unk> met SKUNK"], ["<unk> met"], ["they met"]]
+
+
+def test_googles_records(prepare):
+    record = json.dumps({"graph": {"sentence": "The big\ncat sat."}, "compression": {"text": "The cat sat."}}, indent=2)
+    assert prepare("google", {"a.json.gz": f"{record}\n\n{record}\n"}) == [
+        ["The big cat sat."] * 2,
+        ["The cat sat."] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "files", "message"),
+    [
+        ("cnndm", {"a.story": "Only an article."}, r"a\.story: the article has no highlights"),
+        ("cnndm", {"a.csv": TABLE + "8,Text.,\n"}, r"a\.csv, line 4: the article has no highlights"),
+        ("cnndm", {"a.csv": "id,text\n1,a\n"}, "no column article, highlights"),
+        ("cnndm", {"a.csv": TABLE + "8,One, two.,Three\n"}, "line 4: 4 fields, but the header has 3"),
+        ("cnndm", {"a.csv": TABLE + '8,"Open,Three\n'}, "line 4: unexpected end"),
+        ("cnndm", {"a.csv": TABLE.replace("\n", "\r")}, "end with CR alone"),
+        ("cnndm", {"a.tgz": gzip.compress(b"x" * 9000)[:20]}, "truncated"),
+        ("cnndm", {"a.csv": "article,highlights\n"}, "held no example"),
+        ("gigaword", {"a": "one\ntwo\n", "b": "one\n"}, "b ends after 1 lines, but .*a goes on"),
+        ("google", {"a.json": '{"graph": {}}'}, "line 1: the record lacks"),
+        ("google", {"a.json": '{\n"graph": }'}, "line 2: not JSON"),
+        ("google", {"a.json": "[" * 500_000}, "nested too deeply"),
+        ("google", {"a.json": "[" * 2_000_000}, "line 1: longer than the limit"),
+    ],
+)
+def test_a_bad_corpus_is_named_and_leaves_nothing(prepare, tmp_path, corpus, files, message):
+    with pytest.raises(UserError, match=message):
+        prepare(corpus, files)
+    assert list(tmp_path.glob("out/*")) == []
