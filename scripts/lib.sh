@@ -119,7 +119,6 @@ find_tools() {
         [[ $DRY_RUN ]] || bash "$ROOT/scripts/setup.sh"
         PATH=$ROOT/.venv/bin:$PATH
     fi
-    export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$ROOT/examples  # the recipes' scripts share examples/corpora
     PLUGIN=$ROOT/tc_fairseq
     if command -v tc-fairseq >/dev/null; then
         PLUGIN=$(tc-fairseq path)

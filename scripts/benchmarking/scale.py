@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("compressor", type=Path, help="an itc_compressor's model folder")
     paths = [path.resolve() for path in vars(parser.parse_args()).values()]
 
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(PLUGIN.parent), str(PLUGIN.parent / "examples")])
+    os.environ["PYTHONPATH"] = str(PLUGIN.parent)
     rows: dict[str, list[str]] = defaultdict(list)
     for size in SIZES:
         with tempfile.TemporaryDirectory() as scratch:

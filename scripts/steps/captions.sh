@@ -3,8 +3,8 @@
 
 # caption_data: text/, subwords/translator and bin/translation.
 caption_data() {
-    [[ $DATA ]] || step download python_script examples/multi30k/download.py
-    step text python_script examples/multi30k/prepare.py "${DATA:-download}"
+    [[ $DATA ]] || step download corpus download multi30k
+    step text corpus multi30k-german "${DATA:-download}"
     step subwords/translator learn_subwords sentencepiece "$TRANSLATOR_SUBWORDS" text/translation/train.{en,de}
     step segmented/translation segment subwords/translator text/translation/{train,valid}.{en,de}
     step bin/translation binarise segmented/translation --source-lang en --target-lang de --joined-dictionary

@@ -27,9 +27,9 @@ compressor_from() {
 # compression_text CORPUS OPTIONS...: text/compression, from google_compression, gigaword or cnndm.
 compression_text() {
     if [[ ! $DATA && $1 == google_compression ]]; then
-        step downloads/google python_script examples/corpora/google.py
+        step downloads/google corpus download google_compression
     elif [[ ! $DATA && ! $DRY_RUN ]]; then
         die "the terms of $1 keep us from downloading it. Name its folder's parent with --data: see examples/$1/README.md."
     fi
-    step text/compression python_script examples/corpora/compression_text.py "$1" "${DATA:-downloads/google}" "${@:2}"
+    step text/compression corpus compression-text "$1" "${DATA:-downloads/google}" "${@:2}"
 }

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # From plain text to fairseq's binary format. Each function's first argument is what it makes.
 
+# corpus OUTPUT STEP ARGUMENTS...: `python3 -m tc_fairseq.corpora --help` lists the steps.
+corpus() { run python3 -m tc_fairseq.corpora "$2" "$1" "${@:3}"; }
+
 # python_script OUTPUT SCRIPT ARGUMENTS...: SCRIPT is a path in the checkout.
 python_script() {
     run python3 "$ROOT/$2" "$1" "${@:3}"

@@ -9,7 +9,7 @@ swap() {
 
 # French has subwords of its own, so that the English side, and so each compressor, is that of English-German.
 french_data() {
-    step french/text python_script examples/evidence/french.py "${DATA:-download}"
+    step french/text corpus multi30k-french "${DATA:-download}"
     step subwords/french learn_subwords sentencepiece $((TRANSLATOR_SUBWORDS * 3 / 4)) french/text/train.fr
     step segmented/french segment_french subwords/french segmented/translation french/text
     step bin/french binarise segmented/french -s en -t fr --srcdict bin/translation/dict.en.txt

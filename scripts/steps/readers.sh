@@ -43,8 +43,8 @@ offer_readers() {
 
 # reader_data NAME SIZES...: data/train, data/valid and the test sets in data/test.
 reader_data() {
-    [[ $DATA ]] || step download python_script examples/corpora/reader_downloads.py "$1"
-    step data python_script examples/corpora/reader_sets.py "$1" "${DATA:-download}" "${@:2}"
+    [[ $DATA ]] || step download corpus download "$1"
+    step data corpus reader-sets "$1" "${DATA:-download}" "${@:2}"
 }
 
 # encoder_of SYSTEM: set ENCODER, and ENCODER_SUFFIX to the part of the name that chose it.

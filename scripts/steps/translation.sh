@@ -33,8 +33,8 @@ note() { run_into "$1" echo "$2"; }
 
 # translation_data CORPUS: text/translation, subwords/translator and bin/translation.
 translation_data() {
-    [[ $DATA ]] || step downloads/wmt python_script examples/corpora/wmt.py "$TARGET" "$WMT_URL"
-    step text/translation python_script examples/corpora/translation_text.py "$1" "$TARGET" "${DATA:-downloads/wmt}"
+    [[ $DATA ]] || step downloads/wmt corpus download-wmt "$TARGET" --url "$WMT_URL"
+    step text/translation corpus translation-text "$1" "$TARGET" "${DATA:-downloads/wmt}"
     step tokenised/translation tokenise text/translation/{train,valid}.{en,"$TARGET"}
     step subwords/translator learn_subwords subword-nmt "$TRANSLATOR_SUBWORDS" tokenised/translation/train.{en,"$TARGET"}
     step segmented/translation segment subwords/translator tokenised/translation/{train,valid}.{en,"$TARGET"}
@@ -57,7 +57,7 @@ news_text() {
         step notes/pairs note "The compressors learnt from Google's pairs, in place of the paper's Gigaword."
     fi
     if [[ ! $DATA && ${NEWS_CRAWL_YEARS[*]} ]]; then
-        step downloads/news_crawl python_script examples/corpora/news_crawl.py "${NEWS_CRAWL_YEARS[@]}"
+        step downloads/news_crawl corpus download-news-crawl "${NEWS_CRAWL_YEARS[@]}"
         crawl=(--news-crawl downloads/news_crawl)
     elif [[ ! $DATA || ! -d $DATA/news_crawl ]]; then
         step notes/crawl note "The compressors denoised the sources of their pairs, in place of the paper's News Crawl."

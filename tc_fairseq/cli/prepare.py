@@ -8,8 +8,11 @@ from typing import Annotated
 
 import typer
 
-from tc_fairseq.corpora import compression as corpora
+from tc_fairseq.corpora.cnndm import read_cnndm
+from tc_fairseq.corpora.gigaword import read_gigaword
+from tc_fairseq.corpora.google import read_google
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.sides import write_parallel
 
 
 class Corpus(StrEnum):
@@ -41,10 +44,10 @@ def prepare(
     sides = len(files) if corpus is Corpus.GIGAWORD else 2
     suffixes = ["src", "tgt", *(f"tgt{number}" for number in range(2, sides))]
     if corpus is Corpus.GIGAWORD:
-        examples = corpora.read_gigaword(files)
+        examples = read_gigaword(files)
     else:
-        read = corpora.read_google if corpus is Corpus.GOOGLE else lambda path: corpora.read_cnndm(path, urls)
+        read = read_google if corpus is Corpus.GOOGLE else lambda path: read_cnndm(path, urls)
         examples = chain.from_iterable(map(read, files))
 
-    count = corpora.write_parallel(output, suffixes, examples)
+    count = write_parallel(output, suffixes, examples)
     print(f"wrote {count:,} lines to {output}.{{{','.join(suffixes)}}}", file=sys.stderr)

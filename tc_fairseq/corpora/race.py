@@ -1,20 +1,21 @@
 """RACE: a JSON file for each passage, in folders or in the original archive; or one passage a line."""
 
 import logging
-import tarfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from string import ascii_uppercase as LETTERS
 from typing import Any, NamedTuple
 
+from tc_fairseq.corpora.layout import need
+from tc_fairseq.corpora.sampling import Sizes, grouped, held_out, sampled
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.archives import is_archive, open_archive, read_member
 from tc_fairseq.files.fields import check_ids, checked, field
-from tc_fairseq.files.lines import MAX_LINE_BYTES
 from tc_fairseq.files.records import parse_json, read_json, read_json_lines
 
 logger = logging.getLogger(__name__)
 
+URLS = ["https://www.cs.cmu.edu/~glai1/data/race/RACE.tar.gz"]
 LEVELS = ("middle", "high")
 SPLITS = ("train", "dev", "test")
 
@@ -29,10 +30,6 @@ class Choice(NamedTuple):
 
 def level_of(choice: Choice) -> str | None:
     return next((level for level in LEVELS if choice.id.startswith(level)), None)
-
-
-def is_archive(path: Path) -> bool:
-    return path.is_file() and path.name.endswith((".tar.gz", ".tgz", ".tar"))
 
 
 def read_race(path: str | Path) -> list[Choice]:
@@ -63,16 +60,10 @@ def _is_passage(name: Path | PurePosixPath) -> bool:
 
 
 def _members(archive: Path, inside: str) -> Iterator[tuple[PurePosixPath, bytes]]:
-    try:
-        with tarfile.open(archive) as tar:
-            for member in tar:
-                name = PurePosixPath(member.name)
-                if member.isfile() and _is_passage(name) and (inside == "." or f"/{inside}/" in f"/{name}"):
-                    if member.size > MAX_LINE_BYTES:
-                        raise UserError(f"{archive}/{name} is over the limit of {MAX_LINE_BYTES:,} bytes. Split it.")
-                    yield name, tar.extractfile(member).read()  # type: ignore[union-attr]
-    except tarfile.TarError, EOFError, OSError, zlib.error:
-        raise UserError(f"{archive} is truncated, or is no tar archive. Get the file again.") from None
+    with open_archive(archive) as members:
+        for name, file in members:
+            if _is_passage(name) and (inside == "." or f"/{inside}/" in f"/{name}"):
+                yield name, read_member(file, f"{archive}/{name}")
 
 
 def _require_one_split(folders: set[str], path: Path) -> None:
@@ -103,3 +94,22 @@ def checked_options(options: Any, where: str) -> tuple[str, ...]:
     if not 2 <= len(checked(options, list, f"{where}: the options")) <= len(LETTERS):
         raise UserError(f"{where}: the number of options is {len(options)}. Give from 2 to {len(LETTERS)}.")
     return tuple(checked(option, str, f"{where}: an option") for option in options)
+
+
+def recipe_sets(data: Path, sizes: Sizes) -> dict[str, list[Any]]:
+    def records(choices: list[Choice]) -> list[Any]:
+        return [
+            {
+                "id": name,
+                "article": its[0].passage,
+                "questions": [choice.question for choice in its],
+                "options": [choice.options for choice in its],
+                "answers": [choice.gold for choice in its],
+            }
+            for name, its in grouped(choices, lambda choice: choice.id.rpartition("-")[0]).items()
+        ]
+
+    root = need(data, "race/RACE", "race/RACE*.tar.gz")
+    sets = held_out(read_race(root / "train"), sizes, lambda choice: choice.passage)
+    sets["test/race"] = sampled(read_race(root / "test"), sizes.test)
+    return {f"{name}.jsonl": records(choices) for name, choices in sets.items()}

@@ -19,6 +19,7 @@ TASKS = {
     "odd_man_out": "SOMO",
     "coordination_inversion": "CoordInv",
 }
+URLS = [f"https://raw.githubusercontent.com/facebookresearch/SentEval/main/data/probing/{task}.txt" for task in TASKS]
 PARTS = ("tr", "va", "te")
 
 

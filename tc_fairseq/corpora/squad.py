@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tc_fairseq.corpora.layout import need
+from tc_fairseq.corpora.sampling import Sizes, grouped, held_out, sampled
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.fields import check_ids, field
 from tc_fairseq.files.records import read_json
+
+URLS = [f"https://rajpurkar.github.io/SQuAD-explorer/dataset/{split}-v2.0.json" for split in ("train", "dev")]
 
 
 class Span(NamedTuple):
@@ -53,3 +57,21 @@ def _questions(paragraph: Any, where: str) -> Iterator[Question]:
             answers = field(record, "answers", list, here)
             gold = tuple(Span(field(a, "text", str, here), field(a, "answer_start", int, here)) for a in answers)
         yield Question(name, passage, text, gold)
+
+
+def recipe_sets(data: Path, sizes: Sizes) -> dict[str, list[Any]]:
+    def document(questions: list[Question]) -> Any:
+        paragraphs = [
+            {"context": passage, "qas": [record(question) for question in its]}
+            for passage, its in grouped(questions, lambda question: question.passage).items()
+        ]
+        return {"data": [{"paragraphs": paragraphs}]}
+
+    def record(question: Question) -> Any:
+        answers = [{"text": text, "answer_start": start} for text, start in question.gold or ()]
+        return {"id": question.id, "question": question.question, "answers": answers}
+
+    # Nearly every passage of the dev set has unanswerable questions, and the threshold depends on their share.
+    sets = held_out(read_squad(need(data, "squad2/train*.json*")), sizes, lambda q: q.passage, lambda q: not q.gold)
+    sets["test/squad"] = sampled(read_squad(need(data, "squad2/dev*.json*")), sizes.test)
+    return {f"{name}.json": [document(questions)] for name, questions in sets.items()}

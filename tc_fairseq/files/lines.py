@@ -23,6 +23,14 @@ def clean(line: str) -> str:
     return " ".join(unicodedata.normalize("NFC", line.replace(_BOM, "")).split())
 
 
+def decode(data: bytes, where: str) -> str:
+    """For a file that has been read already, such as a member of an archive."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{where} is not UTF-8. Convert it, for example with `iconv`.") from None
+
+
 def read_lines(path: str | Path) -> Iterator[str]:
     """Stream the cleaned lines of a UTF-8 file or pipe, gzipped or not; "-" is standard input."""
     cure = "Put one sentence or paragraph on each line, and end lines with LF."

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.files.lines import MAX_LINE_BYTES, raw_lines
+from tc_fairseq.files.lines import MAX_LINE_BYTES, decode, raw_lines
 
 MAX_RECORD_BYTES = MAX_LINE_BYTES
 MAX_JSON_BYTES = 96 * 10**6  # a file that is one value, such as SQuAD's 42 MB
@@ -20,12 +20,8 @@ def read_json(path: str | Path) -> Any:
     return _parsed(raw_lines(path, limit=MAX_JSON_BYTES, cure=cure), MAX_JSON_BYTES, path, 1)
 
 
-def parse_json(data: bytes, where: object) -> Any:
-    """For a file that has been read already, such as a member of an archive."""
-    try:
-        return _parsed([data.decode("utf-8-sig")], MAX_JSON_BYTES, str(where), 1)
-    except UnicodeDecodeError:
-        raise UserError(f"{where} is not UTF-8. Convert it, for example with `iconv`.") from None
+def parse_json(data: bytes, where: str) -> Any:
+    return _parsed([decode(data, where)], MAX_JSON_BYTES, where, 1)
 
 
 def read_json_lines(path: str | Path) -> Iterator[tuple[int, Any]]:

@@ -11,9 +11,9 @@ import torch
 from fairseq.tasks import register_task
 from omegaconf import II
 
-from tc_fairseq.corpora.race import is_archive
 from tc_fairseq.data.features import Features
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.archives import is_archive
 from tc_fairseq.inference.compressions import CachedCompressor, located
 from tc_fairseq.models.reader import ReaderModel
 from tc_fairseq.networks.config import option

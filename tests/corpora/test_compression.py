@@ -8,8 +8,9 @@ import tarfile
 import pytest
 from commands import tc
 
+from tc_fairseq.corpora import cnndm
 from tc_fairseq.errors import UserError
-from tc_fairseq.files.lines import read_lines
+from tc_fairseq.files.lines import read_lines, write_lines
 
 STORY = 'A caption\n\nMayor Lee said "no" today.\n\n@highlight\n\nLee says no\n\n@highlight\n\nWill it last?'
 TABLE = 'id,article,highlights\n7,"A caption. Mayor Lee said ""no"" today.","Lee says no .\nWill it last?"\n'
@@ -90,3 +91,13 @@ def test_a_bad_corpus_is_named_and_leaves_nothing(prepare, tmp_path, corpus, fil
     with pytest.raises(UserError, match=message):
         prepare(corpus, files)
     assert list(tmp_path.glob("out/*")) == []
+
+
+def test_a_sample_of_cnndm_is_split_without_overlap(tmp_path):
+    (folder := tmp_path / "cnndm/stories").mkdir(parents=True)
+    rows = [(f"Article {n} is here.", f"Point {n}") for n in range(12)]
+    (folder / "a.story").write_text("\n\n@highlight\n\n".join(rows[0]))
+    write_lines(folder.parent / "some.csv", ["article,highlights", *map(",".join, rows)])
+    splits = cnndm.read_splits(tmp_path)
+    assert sorted(pair[0] for split in splits.values() for pair in split) == sorted(row[0] for row in rows)
+    assert [len(splits[name]) for name in ("train", "valid", "test")] == [6, 3, 3]

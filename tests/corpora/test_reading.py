@@ -5,12 +5,14 @@ import io
 import json
 import random
 import tarfile
+import zipfile
 
 import pytest
 import reader_toys as toys
 
-from tc_fairseq.corpora.nli import Pair, read_nli
+from tc_fairseq.corpora.nli import MNLI_SETS, Pair, read_nli, unpack_mnli
 from tc_fairseq.corpora.race import level_of, read_race
+from tc_fairseq.corpora.sampling import Sizes, held_out
 from tc_fairseq.corpora.senteval import read_probing, task_files
 from tc_fairseq.corpora.squad import check_spans, read_squad
 from tc_fairseq.errors import UserError
@@ -161,3 +163,20 @@ def test_the_published_files(shared_data):
     assert (labelled.gold, unlabelled.gold) == ("neutral", None)
     hans = read_nli(shared_data / "hans/small_heuristics_evaluation_set.txt")
     assert {pair.heuristic for pair in hans} == {"lexical_overlap", "subsequence", "constituent"}
+
+
+def test_validation_is_held_out_of_training_by_passage():
+    examples = [(f"passage {number // 5}", number % 35 == 0) for number in range(500)]
+    split = held_out(examples, Sizes(100, 20, 0), lambda example: example[0], lambda example: example[1])
+    assert (len(split["train"]), len(split["valid"]), sum(rare for _, rare in split["valid"])) == (100, 20, 4)
+    assert not {passage for passage, _ in split["train"]} & {passage for passage, _ in split["valid"]}
+
+
+def test_only_mnli_s_own_files_are_unpacked(tmp_path):
+    archive = tmp_path / "mnli/all.zip"
+    archive.parent.mkdir()
+    with zipfile.ZipFile(archive, "w") as members:
+        for name in ("../outside", *(f"multinli_1.0/multinli_1.0_{split}.jsonl" for split in MNLI_SETS)):
+            members.writestr(name, "{}")
+    unpack_mnli(archive)
+    assert sorted(path.suffix for path in tmp_path.rglob("*")) == ["", ".jsonl", ".jsonl", ".jsonl", ".zip"]

@@ -75,13 +75,3 @@ def test_a_compressor_that_is_already_in_its_place_survives(bash, root, tmp_path
     steps = f'source "{root}/scripts/lib.sh"; DRY_RUN=""; cd "{tmp_path}"'
     assert bash("-c", f'{steps}; take_compressor models/compressor "$PWD/models/compressor"').returncode == 0
     assert (tmp_path / "models/compressor/model.pt").exists()
-
-
-def test_a_sample_of_cnndm_is_split_without_overlap(script, tmp_path):
-    (folder := tmp_path / "cnndm/stories").mkdir(parents=True)
-    rows = [(f"Article {n} is here.", f"Point {n}") for n in range(12)]
-    (folder / "a.story").write_text("\n\n@highlight\n\n".join(rows[0]))
-    write_lines(folder.parent / "some.csv", ["article,highlights", *map(",".join, rows)])
-    splits = script("examples/corpora/compression_text.py").cnndm(tmp_path)
-    assert sorted(pair[0] for split in splits.values() for pair in split) == sorted(row[0] for row in rows)
-    assert [len(splits[name]) for name in ("train", "valid", "test")] == [6, 3, 3]

@@ -57,8 +57,8 @@ def test_paths_with_spaces_stay_whole(dry_run, tmp_path):
     (tmp_path / "my data").mkdir()
     commands = dry_run("multi30k", "--data", tmp_path / "my data")
     assert commands[0] == ["cd", str(tmp_path / "my work")]
-    assert [words[-1] for words in commands if "prepare.py" in words[1]] == [str(tmp_path / "my data")]
-    assert not [words for words in commands if "download.py" in words[1]]
+    assert [words[-1] for words in commands if "multi30k-german" in words] == [str(tmp_path / "my data")]
+    assert not [words for words in commands if "download" in words]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import json
 import random
 import shlex
-import zipfile
 
 import pytest
 import reader_toys as toys
@@ -54,25 +53,6 @@ def test_on_a_cpu_each_race_reader_starts_from_its_like_in_the_nli_recipe(bash, 
         "nli/models/plain_bert",
     ]
     assert [words[words.index("--systems") + 1] for words in commands if words[0] == "bash"] == ["itc", "plain_bert"]
-
-
-def test_validation_is_held_out_of_training_by_passage(script):
-    sets = script("examples/corpora/reader_sets.py")
-    examples = [(f"passage {number // 5}", number % 35 == 0) for number in range(500)]
-    split = sets.held_out(examples, sets.Sizes(100, 20, 0), lambda example: example[0], lambda example: example[1])
-    assert (len(split["train"]), len(split["valid"]), sum(rare for _, rare in split["valid"])) == (100, 20, 4)
-    assert not {passage for passage, _ in split["train"]} & {passage for passage, _ in split["valid"]}
-
-
-def test_only_mnli_s_own_files_are_unpacked(script, root, monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(root / "examples")
-    downloads, archive = script("examples/corpora/reader_downloads.py"), tmp_path / "mnli/all.zip"
-    archive.parent.mkdir()
-    with zipfile.ZipFile(archive, "w") as members:
-        for name in ("../outside", *(f"multinli_1.0/multinli_1.0_{split}.jsonl" for split in downloads.MNLI_SETS)):
-            members.writestr(name, "{}")
-    downloads.unpack_mnli(archive)
-    assert sorted(path.suffix for path in tmp_path.rglob("*")) == ["", ".jsonl", ".jsonl", ".jsonl", ".zip"]
 
 
 def test_squad_from_data_to_table(bash, root, tmp_path):

@@ -16,6 +16,7 @@ import pytest
 from commands import NAT, TINY
 
 import tc_fairseq
+from tc_fairseq.corpora import wmt
 from tc_fairseq.files.lines import read_lines
 
 EN = ["The old cat's dog, too.", "A lone\rCR and a\x85break stay here.", "", "A red-haired fox runs."]
@@ -34,9 +35,9 @@ def pack(path, members):
 
 
 @pytest.fixture
-def published(script, tmp_path):
+def published(tmp_path):
     """A folder laid out as the WMT site is."""
-    wmt, site = script("examples/corpora/wmt.py"), tmp_path / "site"
+    site = tmp_path / "site"
 
     def sides(name):
         texts = {"en": EN, "de": OTHER, "fr": OTHER}
@@ -60,26 +61,23 @@ def data(published, tmp_path):
     return folder.parent
 
 
-@pytest.fixture
-def python(root, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(root / "examples"))
-    return lambda name, *words: subprocess.run(
-        [sys.executable, root / "examples/corpora" / name, *words], capture_output=True, text=True
-    )
+def step(*words):
+    return subprocess.run([sys.executable, "-m", "tc_fairseq.corpora", *words], capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(("language", "corpora", "dev_sets"), [("de", 3, 1), ("fr", 5, 2)])
-def test_the_download_becomes_parallel_text(python, published, tmp_path, language, corpora, dev_sets):
+def test_the_download_becomes_parallel_text(published, tmp_path, language, corpora, dev_sets):
     handler = functools.partial(SimpleHTTPRequestHandler, directory=published)
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         results = [
-            python("wmt.py", tmp_path / name, language, url + path) for name, path in (("got", ""), ("no", "/x"))
+            step("download-wmt", tmp_path / name, language, "--url", url + path)
+            for name, path in (("got", ""), ("no", "/x"))
         ]
         server.shutdown()
     assert results[0].returncode == 0 and "could not download" in results[1].stderr
-    assert python("translation_text.py", tmp_path / "text", "wmt14", language, tmp_path / "got").returncode == 0
+    assert step("translation-text", tmp_path / "text", "wmt14", language, tmp_path / "got").returncode == 0
 
     def pairs(split):
         return list(zip(*(read_lines(tmp_path / f"text/{split}.{side}") for side in ("en", language)), strict=True))
@@ -103,20 +101,20 @@ def test_the_download_becomes_parallel_text(python, published, tmp_path, languag
         ),
     ],
 )
-def test_a_bad_archive_is_named(python, data, tmp_path, damage, message):
+def test_a_bad_archive_is_named(data, tmp_path, damage, message):
     damage(data / "wmt/training-parallel-commoncrawl.tgz")
-    result = python("translation_text.py", tmp_path / "text", "wmt14", "de", data)
+    result = step("translation-text", tmp_path / "text", "wmt14", "de", data)
     assert result.returncode == 1 and message in result.stderr and "commoncrawl" in result.stderr
     assert not list(tmp_path.glob("text/train*"))
 
 
-def test_loose_files_may_be_gzipped_and_no_form_of_a_held_out_set_is_trained_on(python, tmp_path):
+def test_loose_files_may_be_gzipped_and_no_form_of_a_held_out_set_is_trained_on(tmp_path):
     (folder := tmp_path / "wmt/en-de").mkdir(parents=True)
     for side, sgml in (("en", "src.en"), ("de", "ref.de")):
         (folder / f"newstest2014-deen-{sgml}.sgm.gz").write_bytes(gzip.compress(SGML.format("Test").encode()))
         for name in ("newstest2014.tok", "newstest2013", "newstest2013.tok", "newstest2012"):
             (folder / f"{name}.{side}").write_text(name)
-    assert python("translation_text.py", tmp_path / "text", "wmt14", "de", tmp_path).returncode == 0
+    assert step("translation-text", tmp_path / "text", "wmt14", "de", tmp_path).returncode == 0
     assert list(read_lines(tmp_path / "text/train.de")) == ["newstest2012"]
     assert list(read_lines(tmp_path / "text/test.de")) == ["Test", "S & P & co"]
 

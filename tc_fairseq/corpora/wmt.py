@@ -1,15 +1,13 @@
 """WMT14's files: where they are published, and how to get at them in their archives or loose."""
 
-import argparse
 import shutil
-import tarfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpora.fetching import fetch
-from corpora.pairs import existing
+from tc_fairseq.corpora.layout import existing
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.archives import open_archive
+from tc_fairseq.files.downloads import fetch
 from tc_fairseq.files.output import open_output
 
 URL = "https://www.statmt.org"
@@ -51,42 +49,26 @@ def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Side
         yield from ([existing(loose / name) for name in names] for _, names in held_out[split])
     else:
         reserved = tuple(f"newstest{year}" for year in [*DEV_YEARS[language], 2014])  # in whatever form
-        stems = {
-            path.name.removesuffix(".gz").removesuffix(".en") for path in [*loose.glob("*.en"), *loose.glob("*.en.gz")]
-        }
-        yield from (
-            [existing(loose / f"{stem}.{side}") for side in sides]
-            for stem in sorted(stems)
-            if not stem.startswith(reserved)
-        )
+        english = [*loose.glob("*.en"), *loose.glob("*.en.gz")]
+        for stem in sorted({path.name.removesuffix(".gz").removesuffix(".en") for path in english}):
+            if not stem.startswith(reserved):
+                yield [existing(loose / f"{stem}.{side}") for side in sides]
 
 
 def unpack(archive: Path, names: list[str], folder: Path) -> Sides:
-    """Only these files, and under these names: a path inside the archive never decides where anything is written."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    try:
-        with tarfile.open(existing(archive)) as members:
-            for member in members:
-                if (
-                    (name := Path(member.name).name) in names
-                    and member.isfile()
-                    and (file := members.extractfile(member))
-                ):
-                    with open_output(folder / name) as target:
-                        shutil.copyfileobj(file, target)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise UserError(f"{archive} is truncated or damaged ({error}). Get it again.") from None
+    with open_archive(existing(archive)) as members:
+        for member, file in members:
+            if member.name in names:
+                with open_output(folder / member.name) as target:
+                    shutil.copyfileobj(file, target)
     if missing := [name for name in names if not (folder / name).exists()]:
         raise UserError(f"{archive} lacks {missing[0]}, so it is incomplete or not WMT14's. Get it again.")
     return [folder / name for name in names]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Download the archives of WMT14.")
-    parser.add_argument("output", type=Path)
-    parser.add_argument("language", choices=TRAINING)
-    parser.add_argument("url", help=f"{URL}, or a mirror")
-    args = parser.parse_args()
-    for path in (DEV, TEST, *TRAINING[args.language]):
-        fetch(f"{args.url}/{path}", args.output / "wmt")
+def download(output: Path, language: str, url: str = URL) -> None:
+    """Download the archives of WMT14 from its site, or from a mirror."""
+    for path in (DEV, TEST, *TRAINING[language]):
+        fetch(f"{url}/{path}", output / "wmt")

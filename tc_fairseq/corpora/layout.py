@@ -1,12 +1,23 @@
-"""Parallel text as the recipes read and write it."""
+"""The files of a recipe's --data folder, and the parallel text that recipes make of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tc_fairseq.corpora.compression import read_parallel, write_parallel
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.sides import Example, read_parallel, write_parallel
 
-Pairs = list[tuple[str, str]]
+type Pairs = list[tuple[str, str]]
+type Splits = Mapping[str, Iterable[Example]]  # the large corpora come as streams
+
+
+def find(data: Path, *patterns: str) -> Path | None:
+    return next((path for pattern in patterns for path in sorted(data.glob(pattern))), None)
+
+
+def need(data: Path, *patterns: str) -> Path:
+    if path := find(data, *patterns):
+        return path
+    raise UserError(f"{data} has no {' or '.join(patterns)}. The recipe's README gives the layout of --data.")
 
 
 def existing(path: Path) -> Path:

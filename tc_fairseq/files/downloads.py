@@ -1,11 +1,12 @@
 """Downloads for the recipes."""
 
 import gzip
-import sys
 import zlib
 from pathlib import Path
 
-import pooch
+lazy import pooch
+
+from tc_fairseq.errors import UserError
 
 
 def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
@@ -19,5 +20,5 @@ def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
                     pass
     except (OSError, EOFError, ValueError, zlib.error) as error:
         path.unlink(missing_ok=True)
-        sys.exit(f"error: could not download {url}: {error}. Try again, or give the files with --data.")
+        raise UserError(f"could not download {url}: {error}. Try again, or give the files with --data.") from None
     return path

@@ -4,9 +4,13 @@ import json
 import re
 import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
+from tc_fairseq.corpora import multi30k
+from tc_fairseq.corpora.__main__ import DOWNLOADS, app
+from tc_fairseq.corpora.google_lower import Restorer
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import read_lines, write_lines
 
@@ -14,13 +18,8 @@ CASED = ["Today NASA said that the firm can't pay its rent.", "The firm's boss w
 
 
 @pytest.fixture
-def restorer(script):
-    return script("examples/corpora/restore.py").Restorer(CASED)
-
-
-@pytest.fixture
-def prepare(script):
-    return script("examples/multi30k/prepare.py")
+def restorer():
+    return Restorer(CASED)
 
 
 def write_multi30k(folder):
@@ -75,31 +74,31 @@ def test_a_placeholder_that_the_source_lacks_drops_the_pair(restorer):
     assert restorer.restore("the boss won .", "<unk> won .") is None
 
 
-def test_the_mix_leaves_out_held_out_and_long_sentences(prepare, data, tmp_path):
+def test_the_mix_leaves_out_held_out_and_long_sentences(data, tmp_path):
     sources = ["nasa said that .", "oslo , a city , won .", "mr. <unk> did n't pay $ ## today .", "pay " * 81]
     write_pairs(data / "google_compression/lower/train", [(source, "nasa said .") for source in sources], ".gz")
-    prepare.prepare(data, tmp_path / "text")
+    multi30k.write_german(tmp_path / "text", data)
     assert list(read_lines(tmp_path / "text/compression/train.src")) == [*3 * [CASED[0]], "NASA said that."]
     assert list(read_lines(tmp_path / "text/denoising/train.src")) == ["A dog in the train set."]
 
 
-def test_cased_pairs_alone_are_not_repeated(prepare, data, tmp_path):
-    prepare.prepare(data, tmp_path / "text")
+def test_cased_pairs_alone_are_not_repeated(data, tmp_path):
+    multi30k.write_german(tmp_path / "text", data)
     assert list(read_lines(tmp_path / "text/compression/train.tgt")) == ["The firm can't pay."]
 
 
-def test_missing_and_unequal_files_are_named(prepare, data, tmp_path):
+def test_missing_and_unequal_files_are_named(data, tmp_path):
     write_lines(data / "multi30k/val.de.gz", ["Eins.", "Zwei."])
     with pytest.raises(UserError, match=r"val\.en\.gz ends after 1 lines, but .*val\.de\S* goes on"):
-        prepare.prepare(data, tmp_path / "text")
+        multi30k.write_german(tmp_path / "text", data)
     (data / "multi30k/train.en.gz").unlink()
     with pytest.raises(UserError, match=r"train\.en is missing"):
-        prepare.prepare(data, tmp_path / "text")
+        multi30k.write_german(tmp_path / "text", data)
 
 
 @pytest.fixture
-def download(script, tmp_path, monkeypatch):
-    """The download script's main function, pointed at a loopback server that stands in for both repositories."""
+def download(tmp_path, monkeypatch):
+    """The download step, pointed at a loopback server that stands in for both repositories."""
     served = tmp_path / "served"
     write_multi30k(served)
     for name, count in [("comp-data.eval", 2500), *((f"sent-comp.train{part:02}", 2) for part in range(1, 11))]:
@@ -111,17 +110,18 @@ def download(script, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("sys.argv", ["", str(tmp_path / "data"), "--multi30k-url", url, "--google-url", url])
-        yield script("examples/multi30k/download.py").main
+        local = {name: [f"{url}/{Path(each).name}" for each in urls] for name, urls in DOWNLOADS["multi30k"].items()}
+        monkeypatch.setitem(DOWNLOADS, "multi30k", local)
+        yield lambda: app(["download", str(tmp_path / "data"), "multi30k"], standalone_mode=False)
         server.shutdown()
 
 
-def test_a_download_has_the_layout_of_a_data_folder(download, prepare, tmp_path):
+def test_a_download_has_the_layout_of_a_data_folder(download, tmp_path):
     download()
     cased = tmp_path / "data/google_compression/cased"
     assert list(read_lines(cased / "test.src")) == [f"comp-data.eval {i}" for i in range(1000)]
     assert list(read_lines(cased / "valid.tgt")) == [f"{i}." for i in range(1500, 2500)]
-    prepare.prepare(tmp_path / "data", tmp_path / "text")
+    multi30k.write_german(tmp_path / "text", tmp_path / "data")
     assert len(list(read_lines(tmp_path / "text/compression/train.src"))) == 20
 
 
@@ -129,7 +129,7 @@ def test_a_truncated_download_is_reported_and_fetched_again(download, tmp_path):
     file = tmp_path / "served/val.de.gz"
     whole = file.read_bytes()
     file.write_bytes(whole[:-6])
-    with pytest.raises(SystemExit, match=r"could not download .*val\.de\.gz"):
+    with pytest.raises(UserError, match=r"could not download .*val\.de\.gz"):
         download()
     file.write_bytes(whole)
     download()

@@ -1,19 +1,32 @@
-"""Google's sentence-compression pairs: downloading them, and choosing those to train on."""
+"""Google's sentence-compression pairs: reading and downloading them, and choosing those to train on."""
 
-import argparse
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from corpora.fetching import fetch
-from corpora.pairs import Pairs, read_pairs, write_pairs
-from corpora.restore import UNKNOWN, WORD, Restorer
-from tc_fairseq.corpora.compression import read_google
+from tc_fairseq.corpora.google_lower import UNKNOWN, WORD, Restorer
+from tc_fairseq.corpora.layout import Pairs, read_pairs, write_pairs
+from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import clean
+from tc_fairseq.files.records import read_json_blocks
+from tc_fairseq.files.sides import Example
 
-URL = "https://github.com/google-research-datasets/sentence-compression/raw/master/data"
+SITE = "https://github.com/google-research-datasets/sentence-compression/raw/master/data"
+FILES = ["comp-data.eval.json.gz", *(f"sent-comp.train{part:02}.json.gz" for part in range(1, 11))]
+URLS = [f"{SITE}/{name}" for name in FILES]
 HELD_OUT = 1000
 MAX_WORDS = 80
+
+
+def read_google(path: str | Path) -> Iterator[Example]:
+    for number, record in read_json_blocks(path):
+        try:
+            yield clean(record["graph"]["sentence"]), clean(record["compression"]["text"])
+        except KeyError, TypeError, AttributeError:
+            raise UserError(
+                f"{path}, line {number}: the record lacks graph.sentence or compression.text. Check the file."
+            ) from None
 
 
 class HeldOut:
@@ -59,19 +72,10 @@ def read_splits(data: Path, cased_text: Iterable[str] = ()) -> dict[str, Pairs]:
     return splits
 
 
-def download(data: Path, url: str) -> None:
-    """Lay the pairs out as `--data` expects them."""
-    folder = data / "google_compression"
-    evaluation, *parts = (
-        list(read_google(fetch(f"{url}/{name}.json.gz", folder / "json")))
-        for name in ["comp-data.eval", *(f"sent-comp.train{part:02}" for part in range(1, 11))]
-    )
+def lay_out(*downloads: Path) -> None:
+    """Write cased/ beside the folder of the downloads."""
+    folder = downloads[0].parents[1]
+    evaluation, *parts = (list(read_google(path)) for path in downloads)
     write_pairs(folder / "cased/test", evaluation[:HELD_OUT], "src", "tgt")  # the usual test set
     write_pairs(folder / "cased/valid", evaluation[HELD_OUT:][-HELD_OUT:], "src", "tgt")
     write_pairs(folder / "cased/train", [pair for part in parts for pair in part], "src", "tgt")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Download Google's sentence-compression pairs.")
-    parser.add_argument("output", type=Path)
-    download(parser.parse_args().output, URL)

@@ -1,0 +1,55 @@
+"""What a translator is trained and tested on, from WMT14 or IWSLT15."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+from xml.sax.saxutils import unescape
+
+from tc_fairseq.corpora import iwslt, wmt
+from tc_fairseq.corpora.layout import write_pairs
+from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.shards import digest
+from tc_fairseq.files.sides import read_parallel
+
+MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
+
+
+def read(path: Path) -> Iterator[str]:
+    """WMT's SGML is no XML: it leaves its ampersands bare. Both put one segment on a line."""
+    for line in read_lines(path):
+        if not path.name.removesuffix(".gz").endswith((".sgm", ".xml")):
+            if not (path.name.startswith("train.tags") and line.startswith("<")):  # IWSLT's notes on a talk
+                yield line
+        elif segment := re.fullmatch(r"<seg [^>]*> ?(.*?) ?</seg>", line):
+            yield unescape(segment[1], {"&quot;": '"', "&apos;": "'"})
+
+
+def trainable(pair: Sequence[str]) -> bool:
+    shorter, longer = sorted(line.count(" ") + 1 for line in pair)
+    return all(pair) and longer <= min(MOST_WORDS, MOST_RATIO * shorter) and max(map(len, pair)) <= MOST_CHARACTERS
+
+
+def write_split(prefix: Path, language: str, sources: Iterable[wmt.Sides]) -> list[str]:
+    """Return a line of sha256sum for each source. Only training pairs are ever dropped."""
+    hashes: list[str] = []
+
+    def pairs() -> Iterator[tuple[str, ...]]:
+        for sides in sources:
+            hashes.extend(f"{digest(path)} {path.name}" for path in sides)
+            yield from read_parallel(sides, read)
+
+    write_pairs(prefix, filter(trainable, pairs()) if prefix.name == "train" else pairs(), "en", language)
+    return hashes
+
+
+def write_text(output: Path, corpus: Literal["wmt14", "iwslt15"], language: Literal["de", "fr"], data: Path) -> None:
+    """Write raw, cleaned text as {train,valid,test}.{en,LANGUAGE}, and the hashes of its sources."""
+    scratch = output / "unpacked"
+    splits = {split: wmt.files(data, language, split, scratch) for split in ("test", "valid", "train")}
+    if corpus == "iwslt15":
+        splits = {"news": splits["test"], **{split: iwslt.files(data, split) for split in splits}}
+    hashes = [write_split(output / split, language, sources) for split, sources in splits.items()]
+    write_lines(output / "sources.sha256", [line for lines in hashes for line in lines])
+    shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,37 @@
+"""Parallel text: files whose lines belong together, such as a source and its references."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import zip_longest
+from pathlib import Path
+
+from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import read_lines
+from tc_fairseq.files.output import open_output
+
+type Example = tuple[str, ...]  # a line of each side
+
+
+def read_parallel(files: Sequence[Path], read: Callable[[Path], Iterable[str]] = read_lines) -> Iterator[Example]:
+    """The files side by side. They must be equally long."""
+    for count, lines in enumerate(zip_longest(*map(read, files))):
+        if None in lines:
+            ended = files[lines.index(None)]
+            longer = next(file for file, line in zip(files, lines, strict=True) if line is not None)
+            raise UserError(f"{ended} ends after {count:,} lines, but {longer} goes on. Name the sides of one set.")
+        yield lines
+
+
+def write_parallel(prefix: Path, suffixes: Sequence[str], examples: Iterable[Sequence[str]]) -> int:
+    """Write as many sides as there are suffixes. An error while the examples are read leaves no file."""
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    count = 0
+    with ExitStack() as stack:
+        streams = [stack.enter_context(open_output(f"{prefix}.{suffix}")) for suffix in suffixes]
+        for example in examples:
+            count += 1
+            for stream, line in zip(streams, example, strict=False):
+                stream.write(f"{line}\n".encode())
+        if not count:
+            raise UserError(f"the files for {prefix} held no example. Check the paths.")
+    return count
