@@ -24,7 +24,6 @@ from tc_fairseq.metrics.squad import abstaining, best_threshold
 from tc_fairseq.networks.itc_compressor import WritingItc
 from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT, READER_COMPRESSION, SPAN_READING
 from tc_fairseq.networks.readers.network import ReaderNetwork
-from tc_fairseq.networks.readers.quantisation import scale_per_token
 from tc_fairseq.networks.readers.reading import Outputs, Reading
 from tc_fairseq.networks.readers.rows import Feature, Rows, collated, first_text
 from tc_fairseq.networks.readers.sentences import Sentences
@@ -48,8 +47,6 @@ class Reader:
         self.spec, self.reading = saved.spec, saved.spec.reading
         config, network = self.spec.config, saved.network()
         config.compression_ratio = network.encoder.ratio = check_ratio(self.settings.ratio)
-        if precision == "int8":
-            scale_per_token(network.encoder.base)
         self._replicas = Replicas(network, devices, precision)
         self._padding = network.encoder.base.padding
         self._sentences = Sentences(config, self.reading.tokenizer, self.reading.positions)

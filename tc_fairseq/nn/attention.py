@@ -14,6 +14,7 @@ from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
 MOST_KEYS_FOR_PRODUCTS = 128  # they keep their scores for the backward pass, which the fused kernel does not
+TEXT_BY_TEXT_FROM = 64  # keys; a shorter text has too little work to pay for calls of its own
 
 
 def attention_bias(visible: Tensor) -> Tensor:
@@ -39,14 +40,37 @@ def _by_products(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, ra
     return dropout(scores.softmax(-1).to(values.dtype), rate, training=True) @ values
 
 
-def _text_by_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """In bfloat16, and so that a long text's scores stay in the processor's cache."""
-    texts = zip(*(tensor.bfloat16() for tensor in (queries, keys, values, bias)), strict=True)
-    return torch.stack([torch.baddbmm(b, q, k.mT, alpha=q.shape[2] ** -0.5).softmax(-1) @ v for q, k, v, b in texts])
+def _in_float64(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """Padding changes the order of the sums, and so their last bits. Rounding to float32 removes those bits."""
+    return F.scaled_dot_product_attention(queries.double(), keys.double(), values.double(), bias.double()).float()
+
+
+def _one_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
+    """Eq. 1 on one text's [heads, time, head_dim], without padded keys. Its scores stay in the processor's cache."""
+    seen = (bias[0] == 0).any(0).nonzero()
+    own = slice(int(seen[0]), int(seen[-1]) + 1)
+    queries, keys, values, bias = (part.to(dtype) for part in (queries, keys[:, own], values[:, own], bias[..., own]))
+    return torch.baddbmm(bias, queries, keys.mT, alpha=queries.shape[2] ** -0.5).softmax(-1) @ values
+
+
+def _batch_invariant(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float) -> Tensor:
+    """Eq. 1, computed for each text in a way that its own length decides."""
+    if keys.shape[2] < TEXT_BY_TEXT_FROM:
+        return _in_float64(queries, keys, values, bias)
+    lengths = (bias[:, 0] == 0).any(1).sum(1)
+    context = torch.empty_like(queries)
+    if (short := lengths < TEXT_BY_TEXT_FROM).any():
+        context[short] = _in_float64(queries[short], keys[short], values[short], bias[short])
+    for text in (~short).nonzero()[:, 0].tolist():
+        dtype = torch.bfloat16 if lengths[text] >= bfloat16_from else torch.float32
+        context[text] = _one_text(queries[text], keys[text], values[text], bias[text], dtype)
+    return context
 
 
 class Attention(nn.Module):
-    bfloat16_from = math.inf  # the number of keys from which bfloat16 will do; a faster precision lowers it
+    # Set where the next product rounds its input: there, a last bit that depends on padding can change a word.
+    batch_invariant = False
+    bfloat16_from = math.inf  # with that, the length from which a text's attention runs in bfloat16
 
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
@@ -62,8 +86,8 @@ class Attention(nn.Module):
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, packing: Packing) -> Tensor:
         rate = self.dropout if self.training else 0.0
-        if keys.shape[2] >= self.bfloat16_from:
-            context = _text_by_text(queries, keys, values, bias)
+        if self.batch_invariant:
+            context = _batch_invariant(queries, keys, values, bias, self.bfloat16_from)
         elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MOST_KEYS_FOR_PRODUCTS:
             context = _by_products(queries, keys, values, bias, rate)
         else:

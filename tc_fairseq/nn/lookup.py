@@ -11,7 +11,10 @@ from torch import Tensor
 
 LEAST_KEYS = 16  # the CPU's softmax is not vectorised over fewer, so shorter lists are padded
 
-warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta")
+# torch announces once in a process that its sparse tensors are in beta. Let it do so here, where nobody is shown it.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta")
+    torch.zeros(1, 1, device="cpu").to_sparse_csr()
 
 
 class Lookup(NamedTuple):

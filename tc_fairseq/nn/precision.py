@@ -1,13 +1,14 @@
 """Number formats for training and decoding. They wrap a network from outside and hold none of its arithmetic."""
 
-import warnings
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.nn import kernels
 from tc_fairseq.nn.attention import Attention, SideBySide
+from tc_fairseq.nn.linear import Int8Linear, PackedLinear
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 LONG_TEXT = 256  # tokens
@@ -22,7 +23,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies in bfloat16. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and kernels.has_native_bfloat16()
 
 
 def training_autocast(precision: str, weight: Tensor) -> AbstractContextManager[object]:
@@ -33,40 +34,11 @@ def training_autocast(precision: str, weight: Tensor) -> AbstractContextManager[
     return torch.autocast(weight.device.type, torch.bfloat16, enabled=mixed and weight.dtype == torch.float32)
 
 
-class PackedLinear(nn.Module):
-    """A frozen linear layer whose weight is laid out once, as oneDNN's kernels read it."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.dtype = dtype
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 64)
-        self.offset = None if bias is None else bias.detach().to(dtype)
-
-    def forward(self, x: Tensor) -> Tensor:
-        product = torch.ops.mkldnn._linear_pointwise.default(x.to(self.dtype), self.packed, self.offset, "none", [], "")
-        return product.float()
-
-
-class Int8Linear(nn.Module):
-    """A frozen linear layer in 8 bits: one scale for each output's weights, and one for the input of each call."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        scales = weight.abs().amax(1).clamp(min=1e-8) / 127
-        steps, zeros = (weight / scales[:, None]).round_().to(torch.int8), torch.zeros_like(scales).long()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            quantised = torch._make_per_channel_quantized_tensor(steps, scales.double(), zeros, 0)
-        self.packed = torch.ops.quantized.linear_prepack(quantised, bias)
-        self.product = torch.ops.quantized.linear_dynamic.default.op  # its wrapper searches every argument first
-        self.reduce_range = not torch.cpu._is_vnni_supported()  # older instructions overflow on the full 8 bits
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.product(x, self.packed, self.reduce_range)
-
-
 def freeze_for_decoding(network: nn.Module, precision: str) -> str:
-    """Ready a network, in place, to decode on its device. Return the precision that `auto` stood for."""
+    """Ready a network, in place, to decode on its device. Return the precision that it will run in.
+
+    A CPU without instructions for bfloat16 or int8 runs in float32, which is faster than emulating them.
+    """
     check_precision(precision)
     network.eval().requires_grad_(False)
     weight = next(network.parameters())
@@ -79,11 +51,15 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
         return precision
 
     network.float()
-    if precision == "float32" and not torch.backends.mkldnn.is_available():
+    if not (kernels.has_avx2() if precision == "int8" else has_bfloat16(weight.device)):
+        precision = "float32"
+    if not kernels.has_onednn():
         return precision
     for parent in list(network.modules()):
-        if isinstance(parent, Attention) and precision != "float32" and has_bfloat16(weight.device):
-            parent.bfloat16_from = LONG_TEXT
+        if isinstance(parent, Attention) and precision != "float32":
+            parent.batch_invariant = True
+            if has_bfloat16(weight.device):
+                parent.bfloat16_from = LONG_TEXT
         for name, child in parent.named_children():
             if isinstance(child, SideBySide):
                 weights, biases = zip(*((each.weight, each.bias) for each in child.linears), strict=True)
@@ -94,4 +70,6 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
 
 
 def _frozen(weight: Tensor, bias: Tensor | None, precision: str) -> nn.Module:
-    return Int8Linear(weight, bias) if precision == "int8" else PackedLinear(weight, bias, getattr(torch, precision))
+    if precision == "int8":
+        return Int8Linear(weight, bias)
+    return PackedLinear(weight, bias, getattr(torch, precision))

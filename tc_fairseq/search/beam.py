@@ -118,7 +118,8 @@ def _ranked(
     best = np.full(sentence[-1] + 1, -np.inf, dtype=np.float32)
     np.maximum.at(best, sentence, extended[:, 0])
     parent, choice = np.nonzero(extended > best[sentence, None] - margin)
-    order = np.lexsort((-extended[parent, choice], sentence[parent]))
+    # Ties are common in bfloat16. They go to the lower token, since `top_k` orders them by the size of the batch.
+    order = np.lexsort((tokens[parent, choice], -extended[parent, choice], sentence[parent]))
     parent, choice = parent[order], choice[order]
     return parent, tokens[parent, choice], values[parent, choice]
 

@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-import torch
 from commands import PLUGIN, fairseq, generate, records, train, training
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.architectures import ARCHITECTURES
+from tc_fairseq.nn.kernels import has_native_bfloat16
 
 
 def losses(log, key="loss"):
@@ -215,4 +215,4 @@ def test_mixed_precision_is_the_default_where_the_hardware_has_it(work, tmp_path
         for precision in ("auto", "float32", "bfloat16")
     }
     assert by_precision["float32"] != by_precision["bfloat16"] == pytest.approx(by_precision["float32"], abs=0.1)
-    assert by_precision["auto"] == by_precision["bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"]
+    assert by_precision["auto"] == by_precision["bfloat16" if has_native_bfloat16() else "float32"]

@@ -12,7 +12,6 @@ from tc_fairseq.corpora.nli import Pair
 from tc_fairseq.corpora.squad import Question
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.readers.heads import ChoiceHead, SpanHead
-from tc_fairseq.networks.readers.quantisation import scale_per_token
 from tc_fairseq.networks.readers.rows import collated
 from tc_fairseq.nn.precision import freeze_for_decoding
 
@@ -106,7 +105,6 @@ def test_a_huge_token_costs_the_others_nothing_in_8_bits(no_grad):
     torch.manual_seed(1)
     layer, tokens = torch.nn.Sequential(torch.nn.Linear(64, 8)), torch.randn(3, 64) * torch.tensor([[1], [1], [1000]])
     exact = layer(tokens)
-    scale_per_token(layer)
     freeze_for_decoding(layer, "int8")
     torch.testing.assert_close(layer(tokens)[:2], exact[:2], atol=0.05, rtol=0)
 

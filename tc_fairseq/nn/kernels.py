@@ -1,0 +1,58 @@
+"""The CPU's matrix products that torch has no public name for. No other file may call a private operator.
+
+torch's own compiler emits these operators, and all of them take plain tensors.
+"""
+
+import functools
+import os
+
+import torch
+from torch import Tensor
+
+TYPICAL_ROWS = 64  # oneDNN chooses a weight's layout for this many; any number can be multiplied by it
+NO_ZERO_POINT = torch.zeros(1, dtype=torch.int32, device="cpu")
+
+integer_product = torch._int_mm  # int8 [rows, inputs] @ int8 [inputs, outputs] -> int32
+
+
+def has_onednn() -> bool:
+    return torch.backends.mkldnn.is_available()
+
+
+def has_native_bfloat16() -> bool:
+    """Whether the processor has bfloat16 instructions, and `ONEDNN_MAX_CPU_ISA` lets oneDNN use them."""
+    features = torch.cpu.get_capabilities()
+    emulated = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in ("AVX512_CORE", "AVX512_CORE_VNNI")
+    native = bool(features.get("avx512_bf16")) and not emulated
+    return native and has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+@functools.cache
+def has_vnni() -> bool:
+    """Whether `integer_product` is fast and exact. On older instructions its sums saturate."""
+    if not (has_onednn() and torch.cpu.get_capabilities().get("avx512_vnni")):
+        return False
+    largest = torch.full((64, 64), 127, dtype=torch.int8)  # tried, since `ONEDNN_MAX_CPU_ISA` can forbid VNNI
+    return bool((integer_product(largest, largest.T) == 64 * 127**2).all())
+
+
+def has_avx2() -> bool:
+    return has_onednn() and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def pack_floats(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
+
+
+def packed_float_product(x: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, "none", [], "")
+
+
+def pack_integers(weight: Tensor) -> Tensor:
+    return torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
+
+
+def packed_integer_product(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
+    """`x @ weight.T * scales + bias` in float32. `x` must be uint8: in int8 this is thousands of times slower."""
+    product = torch.ops.onednn.qlinear_pointwise.default
+    return product(x, 1.0, 0, packed, scales, NO_ZERO_POINT, bias, 1.0, 0, torch.float32, "none", [], "")
