@@ -5,11 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-lazy from tc_fairseq.checkpoints.reader_folder import holds_reader
+lazy from tc_fairseq.checkpoints.settings import ReaderSettings, Settings
+lazy from tc_fairseq.inference.loading import is_hugging_face
 lazy from tc_fairseq.inference.model import Model
 lazy from tc_fairseq.inference.reader import Reader
+lazy from tc_fairseq.process import tune_memory
 
-__all__ = ["Model", "Reader", "load", "register"]
+__all__ = ["Model", "Reader", "load", "register", "tune_memory"]
 
 
 def load(folder: str | Path, *, precision: str = "auto", device: str | None = None) -> Any:
@@ -18,8 +20,8 @@ def load(folder: str | Path, *, precision: str = "auto", device: str | None = No
     A `Model` can `compress` or `translate`. A `Reader` can `answer`, `choose` or `infer`. Only the folder tells
     which it is: for a type checker, call that class in the same way.
     """
-    kind = Reader if holds_reader(Path(folder)) else Model
-    return kind(folder, precision=precision, device=device)
+    is_reader = not is_hugging_face(folder) and isinstance(Settings.read(Path(folder)), ReaderSettings)
+    return (Reader if is_reader else Model)(folder, precision=precision, device=device)
 
 
 def register() -> None:

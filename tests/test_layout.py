@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).resolve().parents[1] / "tc_fairseq"
 FLOORS = [
-    *("errors", "files", "text", "corpora", "metrics", "reports"),
+    *("errors", "process", "files", "text", "corpora", "metrics", "reports"),
     *("nn", "search", "backbone", "networks", "checkpoints", "pretrained", "inference"),
     *("data", "models", "criterions", "optim", "tasks", "cli"),
 ]
@@ -38,7 +38,6 @@ def test_imports_go_down(path):
         ("cli.main", "torch"),
         ("inference.model", "fairseq"),
         ("checkpoints.export", "fairseq"),
-        ("checkpoints.reader_export", "fairseq"),
         ("tasks.plugin", "transformers"),
     ],
 )

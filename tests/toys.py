@@ -3,7 +3,8 @@
 import torch
 
 from tc_fairseq.networks.config import ModelConfig
-from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.text.vocabulary import EOS, PAD, SPECIAL_SYMBOLS, Vocabulary
 
@@ -32,7 +33,7 @@ def spec(manner="none", fusion="none", task=TRANSLATION, **options):
     compressor = None
     if manner == "etc_joint":
         compressor = spec(task=COMPRESSION, dim=COMPRESSOR_DIM)
-    return ModelSpec(task, config(manner=manner, fusion=fusion, **options), VOCABULARY, VOCABULARY, compressor)
+    return Seq2SeqSpec(task, config(manner=manner, fusion=fusion, **options), VOCABULARY, VOCABULARY, compressor)
 
 
 def network(manner="none", fusion="none", seed=1, **options):

@@ -10,13 +10,13 @@ lazy from ctranslate2.converters import FairseqConverter
 lazy from fairseq import tasks
 
 from benchmarking.measuring import command
-from tc_fairseq.checkpoints.checkpoint import Checkpoint, portable_checkpoint
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, save_portable
 from tc_fairseq.checkpoints.export import export
 from tc_fairseq.checkpoints.stock import stock_names
 from tc_fairseq.files.lines import write_lines
 from tc_fairseq.networks.architectures import ARCHITECTURES
 from tc_fairseq.networks.config import ModelConfig
-from tc_fairseq.networks.spec import ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
 WORDS = [f"w{number}" for number in range(40_000 - len(SPECIAL_SYMBOLS))]
@@ -27,10 +27,9 @@ def make_base(scratch: Path) -> None:
     torch.manual_seed(1)
     for arch in ("transformer_plain", "transformer_bbf", "itc_transformer", "etc_compressor"):
         task, settings = ARCHITECTURES[arch]
-        spec = ModelSpec(task, ModelConfig.of({**settings, "share_all_embeddings": True}), vocabulary, vocabulary)
-        options = {"arch": arch, "source_lang": "en", "target_lang": "de"}
-        torch.save(portable_checkpoint(spec, spec.build(), options, updates=0), scratch / "new.pt")
-        export([scratch / "new.pt"], scratch / arch)
+        spec = Seq2SeqSpec(task, ModelConfig.of({**settings, "share_all_embeddings": True}), vocabulary, vocabulary)
+        save_portable(scratch / "new.pt", spec, spec.build(), {"arch": arch}, {"languages": ["en", "de"]}, updates=0)
+        export([scratch / "new.pt"]).write(scratch / arch)
 
     def write(name: str, lengths: list[float]) -> None:
         write_lines(scratch / name, (" ".join(rng.choices(WORDS, k=max(1, round(n)))) for n in lengths))
@@ -50,11 +49,11 @@ def make_base(scratch: Path) -> None:
 
 def make_peers(folder: Path, peers: Path) -> None:
     """Write a plain model of ours as `stock.pt`, and have CTranslate2's own converter read that."""
-    checkpoint = Checkpoint(folder)
+    model = Checkpoint(folder).model()
     args = Namespace(arch="transformer", task="translation", data=str(folder), source_lang="en", target_lang="de")
-    vars(args).update(asdict(checkpoint.spec().config))
+    vars(args).update(asdict(model.spec.config))
     weights = tasks.setup_task(args).build_model(args).state_dict()
-    for name, tensor in checkpoint.network().state_dict().items():
+    for name, tensor in model.weights.items():
         parts = stock_names(name)
         weights.update(zip(parts, tensor.chunk(len(parts)), strict=True))
     peers.mkdir()

@@ -30,6 +30,7 @@ def isolated(function: str, *arguments: object, **options: object) -> Run:
 
 
 def _call(function: str, arguments: Sequence[object], options: dict[str, object]) -> Run:
+    tc_fairseq.tune_memory()  # as the commands do
     start = time.perf_counter()
     result = pkgutil.resolve_name(function)(*arguments, **options)
     kilobytes = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]

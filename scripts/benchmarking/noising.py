@@ -29,9 +29,9 @@ def rates(work: Path) -> list[list[str]]:
             np.array([*vocabulary.encode(" ".join(block).split()), EOS]) for block in batched(lines, size, strict=False)
         ]
         noise = Noise(objective=objective, sentences=size > 1)
-        lessons, start = NoisedPairs(texts, vocabulary, noise, seed=1, longest=1023), time.perf_counter()
+        compression_pairs, start = NoisedPairs(texts, vocabulary, noise, seed=1, longest=1023), time.perf_counter()
         for index in range(len(texts)):
-            lessons(index, epoch=1)
+            compression_pairs(index, epoch=1)
         return f"{sum(map(len, texts)) / (time.perf_counter() - start):,.0f}"
 
     return [[f"`{objective}`", rate(objective, 1), rate(objective, PARAGRAPH)] for objective in OBJECTIVES]

@@ -20,7 +20,7 @@ lazy import transformers
 from benchmarking.measuring import PLUGIN, command, print_table
 from tc_fairseq.corpora.squad import Question, read_squad
 lazy import tc_fairseq
-lazy from tc_fairseq.checkpoints.reader_export import export_reader
+lazy from tc_fairseq.checkpoints.export import export
 
 LENGTH, STRIDE, BATCH = 384, 128, 8
 # A baseline stands in for the compressor, whose work is cached: what counts here is the length that it writes.
@@ -86,7 +86,7 @@ def our_training(encoder: str, questions: Sequence[Question], folder: Path, opti
     tokens = [float(update["wpb"]) for update in updates]
     elapsed = sum(count / float(update["wps"]) for count, update in zip(tokens[1:], updates[1:], strict=True))
 
-    export_reader([folder / "checkpoint_last.pt"], folder / "model")
+    export([folder / "checkpoint_last.pt"]).write(folder / "model")
     return sum(tokens[1:]) / elapsed / (sum(tokens) / len(questions))
 
 

@@ -5,23 +5,18 @@ from typing import Any
 from torch import nn
 
 from tc_fairseq.backbone.fusion import Fusion
-from tc_fairseq.nn.memory import Encoding, Memory
-
-
-class Manner(nn.Module):
-    """A way to the backbone memory Hc."""
-
-    def forward(self, source: Encoding, ratio: float, compression: Any, encoder: nn.Module) -> Memory:
-        raise NotImplementedError
+from tc_fairseq.backbone.manner import Manner
+from tc_fairseq.nn.memory import Memory
 
 
 class AidedEncoder[Base: nn.Module](nn.Module):
     """`base` maps its input, be it tokens or a reader's rows, to an `Encoding`."""
 
-    def __init__(self, base: Base, ratio: float, manner: Manner | None = None, fusion: Fusion | None = None) -> None:
+    def __init__(self, base: Base, ratio: float) -> None:
         super().__init__()
-        self.base, self.manner, self.fusion = base, manner, fusion
-        self.ratio = ratio
+        self.base, self.ratio = base, ratio
+        self.manner: Manner | None = None
+        self.fusion: Fusion | None = None
 
     def forward(self, tokens: Any, compression: Any = None) -> list[Memory]:
         source = self.base(tokens)

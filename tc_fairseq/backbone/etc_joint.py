@@ -4,46 +4,33 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tc_fairseq.backbone.aided import Manner
-from tc_fairseq.networks.generation import compress
-from tc_fairseq.networks.seq2seq import Seq2Seq
+from tc_fairseq.backbone.manner import Explanation, Host, Manner
 from tc_fairseq.nn.batches import is_text, padded, unpadded
 from tc_fairseq.nn.memory import Encoding, Memory
-from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses
 from tc_fairseq.text.length import budget
-from tc_fairseq.text.subwords import Subwords
-from tc_fairseq.text.vocabulary import EOS, PAD, Vocabulary
-
-GREEDY = SearchOptions(beam=1, alpha=0.0, beta=0.0)
+from tc_fairseq.text.vocabulary import EOS, PAD
 
 
 class EtcJoint(Manner):
-    def __init__(
-        self,
-        compressor: Seq2Seq,
-        *,
-        trains: str,
-        host_dim: int,
-        host_vocabulary: Vocabulary,
-        subwords: Subwords | None,
-        moses_language: str = "",
-    ) -> None:
-        """`subwords` are the compressor's, if its vocabulary is not the host's."""
-        super().__init__()
-        self.compressor = compressor.eval().requires_grad_(False)
-        self.host_vocabulary, self.subwords, self.moses_language = host_vocabulary, subwords, moses_language
-        self.same_vocabulary = host_vocabulary.symbols == compressor.target_vocabulary.symbols
+    holds_compressor = True
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.compressor = compressor = host.compressor.eval().requires_grad_(False)
+        self.host_vocabulary, self.subwords = host.vocabulary, host.compressor_subwords
+        self.moses_language = host.config.source_moses
+        self.same_vocabulary = host.vocabulary.symbols == compressor.target_vocabulary.symbols
         decoder = compressor.decoder
         dim = decoder.stack.config.dim
-        self.to_host = nn.Linear(dim, host_dim) if dim != host_dim else nn.Identity()
+        self.to_host = nn.Linear(dim, host.dim) if dim != host.dim else nn.Identity()
 
         trained: dict[str, list[nn.Module]] = {
             "self_attention": [layer.self_attention for layer in decoder.stack.layers],
             "all": [compressor.encoder, decoder.embedding, decoder.stack],  # the choice of words has no gradient
             "none": [],
         }
-        for module in trained[trains]:
+        for module in trained[host.config.joint_training]:
             module.requires_grad_(True)
 
     def train(self, mode: bool = True) -> EtcJoint:
@@ -59,14 +46,17 @@ class EtcJoint(Manner):
         budgets = tokens.new_tensor([budget(length, ratio) for length in is_text(tokens).sum(1).tolist()])
         return Memory(self.to_host(self.compressor.decoder(previous, memories, budgets=budgets)), written != PAD)
 
+    def explain(self, source: Encoding, ratio: float) -> Explanation:
+        return Explanation(self.compressor.target_vocabulary, self.choose_words(source.tokens, ratio)[2][0])
+
     def choose_words(self, source: Tensor, ratio: float) -> tuple[Tensor, list[Memory], list[list[int]]]:
         """The source as the compressor reads it, its encoding, and the greedy compressions."""
         tokens = self._segmented(source)
         memories = self.compressor.encoder(tokens)
         with torch.no_grad():
-            found = compress([self.compressor], tokens, ratio, GREEDY, [memories], or_lead=False)
+            chosen = self.compressor.compress_greedily(tokens, ratio, memories)
         torch.clear_autocast_cache()  # it now holds casts of the weights that no gradient can pass
-        return tokens, memories, [best[0].tokens for best in found]
+        return tokens, memories, chosen
 
     def _segmented(self, tokens: Tensor) -> Tensor:
         rows = unpadded(tokens)

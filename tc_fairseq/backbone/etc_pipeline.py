@@ -4,16 +4,18 @@ from typing import Any
 
 from torch import nn
 
-from tc_fairseq.backbone.aided import Manner
+from tc_fairseq.backbone.manner import Host, Manner
 from tc_fairseq.backbone.selection import compressible
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.memory import Encoding, Memory
 
 
 class EtcPipeline(Manner):
-    def __init__(self, independent_encoder: nn.Module | None = None) -> None:
-        super().__init__()
-        self.encoder = independent_encoder
+    reads_compressions = True
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.encoder = host.new_encoder() if host.new_encoder else None
 
     def forward(self, source: Encoding, ratio: float, compression: Any, encoder: nn.Module) -> Memory:
         if compression is None:

@@ -2,31 +2,42 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from tc_fairseq.backbone.aided import Manner
+from tc_fairseq.backbone.manner import Explanation, Host, Manner
 from tc_fairseq.backbone.selection import Words, compressible, in_source_order, top_words
-from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.backbone.text_predictor import TextPredictor
+from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.nn.stack import Stack
-from tc_fairseq.text.vocabulary import Vocabulary
+
+RATIO = 0.4
+WORTH_KEEPING = 0.3  # when ITC writes text, K is a cap: a word less fertile than this is dropped even if it fits
 
 
 class Itc(Manner):
+    selects_words = has_losses = True
+
     opens: Tensor
     closes: Tensor
 
-    def __init__(
-        self, config: StackConfig, host_dim: int, vocabulary: Vocabulary, embedding_dim: int | None = None
-    ) -> None:
-        super().__init__()
-        embedding_dim = embedding_dim or host_dim  # ALBERT's embeddings are narrower than its states
-        self.fertility_predictor = nn.Linear(host_dim, 1)
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        config, self.vocabulary = host.config.nat_stack(host.positions), host.vocabulary
+        embedding_dim = host.embedding.embedding_dim  # ALBERT's embeddings are narrower than its states
+        self.fertility_predictor = nn.Linear(host.dim, 1)
         self.from_host = nn.Linear(embedding_dim, config.dim) if config.dim != embedding_dim else nn.Identity()
-        self.decoder = Stack(config, [Layer(config, memories=1, memory_dim=host_dim) for _ in range(config.layers)])
-        self.to_host = nn.Linear(config.dim, host_dim) if config.dim != host_dim else nn.Identity()
-        self.register_buffer("opens", torch.tensor(vocabulary.opens), persistent=False)
-        self.register_buffer("closes", torch.tensor(vocabulary.closes), persistent=False)
+        self.decoder = Stack(config, [Layer(config, memories=1, memory_dim=host.dim) for _ in range(config.layers)])
+        self.to_host = nn.Linear(config.dim, host.dim) if config.dim != host.dim else nn.Identity()
+        self.text_predictor = TextPredictor(host.config.text_predictor, host.embedding, host.dim)
+        self.text_predictor.upsample.requires_grad_(False)
+        self.register_buffer("opens", torch.tensor(host.vocabulary.opens), persistent=False)
+        self.register_buffer("closes", torch.tensor(host.vocabulary.closes), persistent=False)
+
+    @staticmethod
+    def default_ratio(*, paragraphs: bool) -> float:
+        return RATIO
 
     def fertility(self, source: Encoding) -> tuple[Tensor, Words]:
         """The logit of Eq. 7, in float32, averaged over each word."""
@@ -49,3 +60,30 @@ class Itc(Manner):
         texts = [words] if source.texts is None else [words.within(source.texts == text) for text in (1, 2)]
         keep = torch.stack([top_words(fertility.detach(), text, text.budgets(ratio)) for text in texts]).any(0)
         return self.decode(source, fertility, keep)
+
+    def explain(self, source: Encoding, ratio: float) -> Explanation:
+        fertility, words = self.fertility(source)
+        keep = top_words(fertility, words, words.budgets(ratio))[0]
+        return Explanation(self.vocabulary, source.tokens[0, keep].tolist(), fertility[0], keep)
+
+    def select(self, source: Encoding, ratio: float, *, paragraphs: bool = False) -> tuple[Tensor, Tensor]:
+        fertility, words = self.fertility(source)
+        chances = fertility.sigmoid() * (words.numbers > 0)
+        count = (chances > WORTH_KEEPING).sum(1).clamp(min=1)
+        if paragraphs:  # a summary holds so few of its words that none may be likely: keep as many as are expected
+            count = torch.maximum(count, chances.sum(1).long())
+        return fertility, top_words(fertility, words, torch.minimum(words.budgets(ratio), count))
+
+    def enable_losses(self) -> None:
+        self.text_predictor.upsample.requires_grad_(True)
+
+    def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> dict[str, Tensor]:
+        """The two losses; and for the log, the number of words and of the pairs that CTC cannot align."""
+        fertility, words = self.fertility(source)
+        kept = F.pad(kept, (fertility.shape[1] - kept.shape[1], 0))  # the encoder may have put a BOS first
+        errors = F.binary_cross_entropy_with_logits(fertility, kept.float(), reduction="none")
+        # Eq. 10 sums over all selections. As in Gu et al., the known one stands for them, filled up to K = |y|.
+        keep = top_words(kept + fertility.detach().sigmoid(), words, is_text(target).sum(1))
+        compression, unaligned = self.text_predictor.loss(self.decode(source, fertility, keep), target, smoothing)
+        counts = {"words": words.starts.sum(), "unaligned": unaligned}
+        return {"compression": compression, "fertility": (errors * words.starts).sum(), **counts}

@@ -1,76 +1,110 @@
 """From checkpoints to a model folder."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tc_fairseq.checkpoints.checkpoint import Checkpoint, options_of
-from tc_fairseq.checkpoints.folder import Contents, Settings
+from tc_fairseq.checkpoints.averaging import averaged
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel, options_of
+from tc_fairseq.checkpoints.folder import COMPRESSOR_FOLDER, ModelFolder, located
+from tc_fairseq.checkpoints.settings import ReaderSettings, Seq2SeqSettings, Settings
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.architectures import ARCHITECTURES
 from tc_fairseq.networks.config import ModelConfig
-from tc_fairseq.networks.spec import COMPRESSION, ModelSpec, Network
+from tc_fairseq.networks.readers.config import ARCHITECTURE
+from tc_fairseq.networks.readers.spec import ReaderSpec
+from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.search.options import SearchOptions
-from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.vocabulary import Vocabulary
 from tc_fairseq.text.words import Marking
 
 
 def export(
-    checkpoints: Sequence[Path],
-    folder: Path,
+    checkpoints: Sequence[Path], *, compressor: Path | None = None, data: Path | None = None, **options: Any
+) -> ModelFolder:
+    """Average `checkpoints`. `data` has a stock model's dictionaries, and `options` are those of `_seq2seq_folder`."""
+    newest = Checkpoint(checkpoints[-1])
+    languages, vocabularies = _languages(newest, data), None
+    if data is not None:
+        source, target = (Vocabulary.read(data / f"dict.{language}.txt") for language in languages)
+        vocabularies = source, target
+    model = averaged(newest, checkpoints[:-1], vocabularies)
+
+    if not isinstance(model.spec, ReaderSpec):
+        folder: ModelFolder = _seq2seq_folder(model, newest, languages, compressor, **options)
+    elif data or any(value is not None for value in options.values()):
+        raise UserError("a reader takes only --last, --compressor and --tune-on. Leave out the other options.")
+    else:
+        own = newest.record["compressor"]
+        own = newest.path.with_name(own) if own == COMPRESSOR_FOLDER else own
+        folder = reader_folder(model, compressor or own, abstains=newest.record["abstains"])
+    return replace(folder, updates=newest.updates)
+
+
+def reader_folder(
+    model: SavedModel[ReaderSpec], compressor: str | Path | None = None, *, abstains: bool = False
+) -> ModelFolder:
+    config = model.spec.config
+    config.check_compressor(compressor)
+    name = located(compressor) if compressor and config.reads_compressions else None
+    bundled = Path(name) if name and name not in BASELINES else None
+    settings = ReaderSettings(
+        task=model.spec.task,
+        architecture=ARCHITECTURE,
+        ratio=0.0 if config.manner == "none" else config.compression_ratio,
+        encoder=config.encoder,
+        manner=config.manner,
+        compressor=COMPRESSOR_FOLDER if bundled else name,
+        null_threshold=0.0 if abstains else None,
+    )
+    facts = {"compressor": settings.compressor, "abstains": abstains}
+    return ModelFolder(settings, model, compressor=bundled, facts=facts)
+
+
+def _seq2seq_folder(
+    model: SavedModel,
+    newest: Checkpoint,
+    languages: list[str],
+    compressor: Path | None,
     *,
     subwords: Path | None = None,
-    compressor: Path | None = None,
-    data: Path | None = None,
     ratio: float | None = None,
-    beam: int = SearchOptions.beam,
+    beam: int | None = None,
     length_penalty: float | None = None,
     coverage: float | None = None,
-    moses: bool = False,
-) -> None:
-    """Average `checkpoints` into a model folder, which appears whole or not at all."""
-    newest = Checkpoint(checkpoints[-1])
-    source_lang, target_lang = _languages(newest, data)
-    vocabularies = None
-    if data is not None:
-        vocabularies = (
-            Vocabulary.read(data / f"dict.{source_lang}.txt"),
-            Vocabulary.read(data / f"dict.{target_lang}.txt"),
-        )
-    spec = newest.spec(vocabularies)
-    if ratio is None and compressor:
-        ratio = stream_ratio(spec, Settings.read(compressor))
-    if ratio is not None:
-        spec.config = replace(spec.config, compression_ratio=check_ratio(ratio))
-    segmenter = Subwords.read(subwords) if subwords else None
+    moses: bool | None = None,
+) -> ModelFolder:
+    spec, segmenter = model.spec, Subwords.read(subwords) if subwords else None
     _check_subwords(spec.source, segmenter)
-    _check_compressor(spec, compressor)
+    if compressor:
+        if not spec.config.manner_class.reads_compressions:
+            raise UserError("only transformer_bef, _bdf and _bbf read compressions as text. Leave out --compressor.")
+        ratio = stream_ratio(spec, Settings.read(Path(located(compressor)))) if ratio is None else ratio
+    if ratio is not None:
+        spec.config = replace(spec.config, compression_ratio=ratio)
     if length_penalty is None:
-        length_penalty = SearchOptions.alpha if spec.task == COMPRESSION else SearchOptions.length_penalty
+        length_penalty = SearchOptions.alpha if spec.is_compressor else SearchOptions.length_penalty
 
-    spoken = [source_lang, target_lang]
-    if spec.task == COMPRESSION:  # whose sides are seldom named after its one language
-        spoken = [source_lang if len(source_lang) == 2 else "en"] * 2
-    network = _average(newest, checkpoints[:-1], spec)
+    spoken = languages
+    if spec.is_compressor:  # whose sides are seldom named after its one language
+        spoken = [languages[0] if len(languages[0]) == 2 else "en"] * 2
     architecture = newest.options.get("arch") or newest.options.get("_name", "")
     if architecture not in ARCHITECTURES:  # a stock one
-        architecture = "etc_compressor" if spec.task == COMPRESSION else "transformer_plain"
-    settings = Settings(
+        architecture = "etc_compressor" if spec.is_compressor else "transformer_plain"
+    settings = Seq2SeqSettings(
         task=spec.task,
         architecture=architecture,
-        parameters=sum(parameter.numel() for parameter in network.parameters()),
         subwords=segmenter.filename if segmenter else None,
         ratio=spec.config.compression_ratio,
-        beam=SearchOptions(beam=beam).beam,
+        beam=SearchOptions(beam=beam or SearchOptions.beam).beam,
         length_penalty=length_penalty,
         search={} if coverage is None else {"beta": SearchOptions(beta=coverage).beta},
         moses=spoken if moses else None,
     )
-    contents = Contents(settings, spec, network, segmenter)
-    contents.write(folder, (source_lang, target_lang), updates=newest.updates, compressor=compressor)
+    return ModelFolder(settings, model, segmenter, compressor, {"languages": languages})
 
 
 def stream_ratio(translator: ModelSpec, compressor: Settings) -> float:
@@ -79,32 +113,16 @@ def stream_ratio(translator: ModelSpec, compressor: Settings) -> float:
     return compressor.ratio if ratio == ModelConfig.compression_ratio else ratio
 
 
-def last_checkpoints(save_dir: Path, count: int) -> list[Path]:
-    """The newest checkpoints of a training, by update if it saved by update, and else by epoch."""
-    for pattern in (r"checkpoint_\d+_(\d+)\.pt", r"checkpoint(\d+)\.pt"):
-        numbered = sorted((int(m[1]), path) for path in save_dir.iterdir() if (m := re.fullmatch(pattern, path.name)))
-        if numbered:
-            break
-    found = [path for _, path in numbered]
-    last = save_dir / "checkpoint_last.pt"
-    # fairseq numbers no checkpoint where a training stops between two saves.
-    if last.exists() and (not found or Checkpoint(last).updates > Checkpoint(found[-1]).updates):
-        found.append(last)
-    if not found:
-        raise UserError(f"{save_dir} holds no checkpoint. Name the --save-dir of a training.")
-    return found[-count:]
-
-
-def _languages(checkpoint: Checkpoint, data: Path | None) -> tuple[str, str]:
+def _languages(checkpoint: Checkpoint, data: Path | None) -> list[str]:
     """From our own record; for a stock checkpoint, from its options or else from the names of its data."""
     task = options_of(checkpoint.state.get("args") or checkpoint.state["cfg"]["task"])
     candidates = [
-        (checkpoint.state.get("task_state") or {}).get("languages", [None]),
+        checkpoint.record.get("languages", [None]),
         [task.get("source_lang"), task.get("target_lang")],
         *(path.name.split(".")[1].split("-") for path in (sorted(data.glob("*.*-*.*")) if data else [])),
     ]
     source, target = next(filter(all, candidates), ("source", "target"))
-    return str(source), str(target)
+    return [str(source), str(target)]
 
 
 def _check_subwords(vocabulary: Vocabulary, subwords: Subwords | None) -> None:
@@ -125,33 +143,3 @@ def _check_subwords(vocabulary: Vocabulary, subwords: Subwords | None) -> None:
             f"the subword model splits {split} of the dictionary's {len(words)} commonest words, so it did not make "
             "that dictionary. Give --subwords the model that segmented the training data."
         )
-
-
-def _check_compressor(spec: ModelSpec, compressor: Path | None) -> None:
-    if compressor is None:
-        return
-    if spec.config.manner != "etc_pipeline":
-        raise UserError("only transformer_bef, _bdf and _bbf read compressions as text. Leave out --compressor.")
-    if Settings.read(compressor).task != COMPRESSION:
-        raise UserError(f"{compressor} is a translator. Give --compressor the model folder of a compressor.")
-
-
-def _average(newest: Checkpoint, others: Sequence[Path], spec: ModelSpec) -> Network:
-    vocabularies = spec.source, spec.target
-    network = newest.network(vocabularies)
-    if not others:
-        return network
-    sums = {name: tensor.double() for name, tensor in network.state_dict().items()}
-    for path in others:
-        other = Checkpoint(path)
-        weights, its = other.network(vocabularies).state_dict(), other.spec(vocabularies)
-        shapes = {name: tensor.shape for name, tensor in weights.items()} == {n: t.shape for n, t in sums.items()}
-        if not shapes or (its.source.symbols, its.target.symbols) != (
-            spec.source.symbols,
-            spec.target.symbols,
-        ):
-            raise UserError(f"{path} and {newest.path} are different models. Average checkpoints of one training.")
-        for name, tensor in weights.items():
-            sums[name] += tensor
-    network.load_state_dict({name: total / (len(others) + 1) for name, total in sums.items()})
-    return network

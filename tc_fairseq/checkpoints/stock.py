@@ -9,6 +9,8 @@ from torch import Tensor
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import ModelConfig, flag
+from tc_fairseq.networks.spec import ModelSpec
+from tc_fairseq.nn.allocator import WithoutInitialisation
 
 # Options that change what stock's weights compute, and that our core lacks. Each is off when it is false or absent.
 UNSUPPORTED = (
@@ -74,10 +76,20 @@ def stock_names(name: str) -> list[str]:
     return [f"{side}.{part}.{tensor.replace('table', 'weight')}" for part in modules]
 
 
-def from_stock(weights: Mapping[str, Tensor], names: list[str]) -> dict[str, Tensor]:
+def from_stock(spec: ModelSpec, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Stock's weights under the names of the network that `spec` builds."""
+    with WithoutInitialisation():
+        own = spec.build().state_dict()
     try:
-        return {name: torch.cat([weights[part] for part in stock_names(name)]) for name in names}
+        parts = {name: [weights[part] for part in stock_names(name)] for name in own}
     except KeyError as error:
         raise UserError(
             f"the stock checkpoint lacks {error}. Give the model its options and fairseq 0.12's names."
         ) from None
+    for name in ("encoder.base.embedding.weight", "decoder.embedding.weight"):
+        if (size := len(parts[name][0])) != len(own[name]):
+            raise UserError(
+                f"the stock checkpoint has {size:,} symbols where the dictionary has {len(own[name]):,}. "
+                "Use the dictionaries that it was trained with."
+            )
+    return {name: torch.cat(tensors) if len(tensors) > 1 else tensors[0] for name, tensors in parts.items()}

@@ -6,14 +6,9 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.cli.models import Ratio
-from tc_fairseq.cli.readers import TuneOn
-from tc_fairseq.errors import UserError
+from tc_fairseq.cli.readers import TuneOn, threshold_tuner
 lazy from tc_fairseq.checkpoints import export as exporting
-lazy from tc_fairseq.checkpoints.checkpoint import Checkpoint
-lazy from tc_fairseq.checkpoints.reader_checkpoint import is_reader
-lazy from tc_fairseq.checkpoints.reader_export import export_reader
-
-BEAM = 5
+lazy from tc_fairseq.checkpoints.averaging import last_checkpoints
 
 
 def export(
@@ -27,7 +22,7 @@ def export(
     ] = None,
     data: Annotated[Path | None, typer.Option(help="Binarised data with the dictionaries of a stock model.")] = None,
     ratio: Ratio = None,
-    beam: Annotated[int, typer.Option(min=1, help="The folder's default beam.")] = BEAM,
+    beam: Annotated[int | None, typer.Option(min=1, help="The folder's default beam. [default: 5]")] = None,
     lenpen: Annotated[
         float | None, typer.Option(help="The length penalty. [default: 1 to translate; alpha 0.5 to compress]")
     ] = None,
@@ -42,17 +37,9 @@ def export(
 ) -> None:
     """Average checkpoints into a model folder that holds all it needs."""
     if len(checkpoints) == 1 and checkpoints[0].is_dir() and not (checkpoints[0] / "config.json").exists():
-        checkpoints = exporting.last_checkpoints(checkpoints[0], last)
-    if is_reader(Checkpoint(checkpoints[-1])):
-        if moses or beam != BEAM or any(value is not None for value in (subwords, data, ratio, lenpen, coverage)):
-            raise UserError("a reader takes only --last, --compressor and --tune-on. Leave out the other options.")
-        export_reader(checkpoints, output, compressor=compressor, tune_on=tune_on)
-        return
-    if tune_on:
-        raise UserError("only a span reader has a threshold. Leave out --tune-on.")
-    exporting.export(
+        checkpoints = last_checkpoints(checkpoints[0], last)
+    folder = exporting.export(
         checkpoints,
-        output,
         subwords=subwords,
         compressor=compressor,
         data=data,
@@ -60,5 +47,6 @@ def export(
         beam=beam,
         length_penalty=lenpen,
         coverage=coverage,
-        moses=moses,
+        moses=moses or None,
     )
+    folder.write(output, threshold_tuner(tune_on))

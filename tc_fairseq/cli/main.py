@@ -12,6 +12,7 @@ import typer
 from tc_fairseq.cli import reader_scores, readers, score, subwords  # noqa: F401
 from tc_fairseq.cli.commands import COMMANDS
 from tc_fairseq.errors import UserError
+from tc_fairseq.process import start_command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (*COMMANDS, *readers.COMMANDS):
@@ -42,6 +43,7 @@ def path() -> None:
 
 
 def main() -> None:
+    start_command()
     # Unwind on `kill` as on Ctrl-C, so that unfinished outputs are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -123,4 +123,4 @@ def import_bart(
     ] = None,
 ) -> None:
     """Make a BART into an etc_compressor, to use or to train on."""
-    read_bart(source, merges=merges).write(output, ("src", "tgt"))
+    read_bart(source, merges=merges).write(output)

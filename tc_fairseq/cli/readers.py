@@ -18,11 +18,11 @@ from tc_fairseq.corpora.predictions import write_predictions
 from tc_fairseq.corpora.senteval import read_probing, task_files
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import open_output
-lazy from tc_fairseq.checkpoints import reader_export
 lazy from tc_fairseq.inference.reader import Reader
 lazy from tc_fairseq.metrics import probing
 lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
 lazy from tc_fairseq.networks.readers.config import SPAN_READING
+lazy from tc_fairseq.pretrained import encoder as encoders
 
 Folder = Annotated[Path, typer.Argument(help="A reader's model folder.")]
 Precision = Annotated[str, typer.Option(help="float32 (exact; the same as auto), bfloat16, float16 (GPU), int8 (CPU).")]
@@ -70,7 +70,14 @@ def import_reader(
     tune_on: TuneOn = None,
 ) -> None:
     """Make a reader's model folder of a model that transformers has trained on SQuAD."""
-    reader_export.import_reader(encoder, output, tune_on=tune_on)
+    encoders.import_reader(encoder).write(output, threshold_tuner(tune_on))
+
+
+def threshold_tuner(validation_set: Path | None) -> Callable[[Path], dict[str, Any]] | None:
+    """What --tune-on does to a folder that is being written."""
+    if validation_set is None:
+        return None
+    return lambda folder: {"null_threshold": Reader(folder).best_threshold(validation_set)}
 
 
 def probe(

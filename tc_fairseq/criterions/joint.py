@@ -15,8 +15,7 @@ from torch import Tensor
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Supervision
 from tc_fairseq.networks.config import option
-from tc_fairseq.networks.readers.config import READER_COMPRESSION
-from tc_fairseq.networks.spec import COMPRESSION, CRITERION
+from tc_fairseq.networks.spec import CRITERION
 from tc_fairseq.nn.batches import is_text
 
 
@@ -42,8 +41,8 @@ class JointCriterion(FairseqCriterion):
                 "joint_compression_translation needs a task and an architecture of tc_fairseq. Check --arch."
             )
         self.smoothing, self.sentence_avg = cfg.label_smoothing, cfg.sentence_avg
-        is_itc = task.spec.config.manner == "itc"
-        is_stage_1 = is_itc and task.name in (COMPRESSION, READER_COMPRESSION)
+        has_losses = task.spec.config.manner_class.has_losses
+        is_stage_1 = has_losses and task.spec.is_compressor
         compression = cfg.compression_loss_weight
         if compression is None:
             compression = float(is_stage_1)
@@ -54,25 +53,25 @@ class JointCriterion(FairseqCriterion):
 
         if min(self.weights.values()) < 0 or not 0 <= self.smoothing < 1:
             raise UserError("loss weights cannot be negative, and --label-smoothing lies from 0 to below 1.")
-        if self.teaches_compression and not is_itc:
+        if self.teaches_compression and not has_losses:
             raise UserError("only ITC has a compression and a fertility loss. Leave out their weights, or use ITC.")
         if is_stage_1 and not self.teaches_compression:
             raise UserError("an itc_compressor learns nothing with both its loss weights at 0. Leave them out.")
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
-        lesson = sample.get("lesson") if self.teaches_compression else None
-        losses = model(**sample["net_input"], supervision=Supervision(sample["target"], self.smoothing, lesson))
+        pairs = sample.get("compression_pairs") if self.teaches_compression else None
+        losses = model(**sample["net_input"], supervision=Supervision(sample["target"], self.smoothing, pairs))
         loss = torch.stack([weight * losses[name] for name, weight in self.weights.items() if name in losses]).sum()
         size = sample["nsentences"] if self.sentence_avg or "reading" in losses else sample["ntokens"]
         log = {name: value.detach() for name, value in losses.items()}
-        if lesson:
-            log["compression_tokens"] = is_text(lesson["target"]).sum()
+        if pairs:
+            log["compression_tokens"] = is_text(pairs["target"]).sum()
         counts = {"ntokens": sample["ntokens"], "nsentences": sample["nsentences"], "sample_size": size}
         return loss, size, {"loss": loss.detach(), **counts, **log}
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
-        """Losses are logged in bits, as fairseq does: per target token or reader's item; fertility's per word."""
+        """Losses are logged in bits, as fairseq does: per target token or reader's feature; fertility's per word."""
         totals = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
         for name, key, per in (
             ("loss", "loss", "sample_size"),

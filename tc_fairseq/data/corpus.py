@@ -22,11 +22,11 @@ class Corpus(BaseWrapperDataset):
         pairs: LanguagePairDataset,
         *,
         compressions: Stream | None = None,
-        lessons: Callable[[int, int], TrainingPair] | None = None,
-        denoising: bool = False,  # whether the lessons replace the pairs
+        compression_pairs: Callable[[int, int], TrainingPair] | None = None,
+        denoising: bool = False,  # whether `compression_pairs` replace `pairs`
     ) -> None:
         super().__init__(pairs)
-        self.compressions, self.lessons, self.denoising = compressions, lessons, denoising
+        self.compressions, self.compression_pairs, self.denoising = compressions, compression_pairs, denoising
         self.epoch = 1
         if compressions is not None:  # so that the size filter sees a compression that is too long
             pairs.src_sizes = np.maximum(pairs.src_sizes, compressions.sizes)
@@ -36,10 +36,10 @@ class Corpus(BaseWrapperDataset):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         item = self.dataset[index]
-        if self.lessons is not None:
-            item["lesson"] = lesson = self.lessons(int(index), self.epoch)
+        if self.compression_pairs is not None:
+            item["pair"] = pair = self.compression_pairs(int(index), self.epoch)
             if self.denoising:
-                item["source"], item["target"] = (torch.tensor([*side, EOS]) for side in lesson[:2])
+                item["source"], item["target"] = (torch.tensor([*side, EOS]) for side in pair[:2])
         return item
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
@@ -47,11 +47,11 @@ class Corpus(BaseWrapperDataset):
         if samples and self.compressions is not None:  # by id, since the stock collater sorts the rows
             rows = [self.compressions[index][:-1].tolist() for index in batch["id"].tolist()]
             batch["net_input"]["compression_tokens"] = padded(rows)
-        if samples and self.lessons is not None:
-            lessons = {sample["id"]: sample["lesson"] for sample in samples}
-            sources, targets, kept, budgets = zip(*map(lessons.__getitem__, batch["id"].tolist()), strict=True)
+        if samples and self.compression_pairs is not None:
+            by_id = {sample["id"]: sample["pair"] for sample in samples}
+            sources, targets, kept, budgets = zip(*map(by_id.__getitem__, batch["id"].tolist()), strict=True)
             batch["net_input"]["budgets"] = torch.tensor(budgets)
-            batch["lesson"] = {
+            batch["compression_pairs"] = {
                 "source": padded(sources),
                 "target": padded(targets),
                 "kept": padded(kept, end=0, fill=0),

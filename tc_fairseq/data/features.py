@@ -1,4 +1,4 @@
-"""A reader's items, batched by length."""
+"""A reader's features, batched by length."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from tc_fairseq.text.vocabulary import EOS
 
 
 class TokenStream(list[np.ndarray]):
-    """Texts as the lessons expect a fairseq stream: with EOS at their ends, and no other id that fairseq reserves."""
+    """Texts in the form of a fairseq stream: with EOS at their ends, and no other id that fairseq reserves."""
 
     def __init__(self, texts: Sequence[np.ndarray]) -> None:
         super().__init__(np.array([*ids[ids > EOS], EOS], dtype=np.int64) for ids in texts)
@@ -28,13 +28,19 @@ class Features(FairseqDataset):
 
     def __init__(
         self,
-        items: Sequence[Feature],  # none in ITC's first stage, which has only lessons
+        features: Sequence[Feature],  # none in ITC's first stage, which has only training pairs
         sizes: np.ndarray,
         tokenizer: Tokenizer,
         padding: int,
-        lessons: Callable[[int, int], TrainingPair] | None = None,
+        compression_pairs: Callable[[int, int], TrainingPair] | None = None,
     ) -> None:
-        self.items, self.sizes, self.tokenizer, self.padding, self.lessons = items, sizes, tokenizer, padding, lessons
+        self.features, self.sizes, self.tokenizer, self.padding, self.compression_pairs = (
+            features,
+            sizes,
+            tokenizer,
+            padding,
+            compression_pairs,
+        )
         self.epoch = 1
 
     def set_epoch(self, epoch: int) -> None:
@@ -44,29 +50,31 @@ class Features(FairseqDataset):
         return len(self.sizes)
 
     def __getitem__(self, index: int) -> tuple[Feature | None, TrainingPair | None]:
-        return self.items[index] if self.items else None, self.lessons(int(index), self.epoch) if self.lessons else None
+        return self.features[index] if self.features else None, self.compression_pairs(
+            int(index), self.epoch
+        ) if self.compression_pairs else None
 
     def collater(self, samples: list[tuple[Feature, TrainingPair]]) -> dict[str, Any]:
         if not samples:
             return {}
-        items, lessons = zip(*samples, strict=True)
+        features, compression_pairs = zip(*samples, strict=True)
         batch: dict[str, Any] = {"nsentences": len(samples), "net_input": {}, "target": None}
-        if self.lessons:
-            batch["lesson"] = self._collated_lessons(lessons)
-            batch["ntokens"] = max(1, sum(len(lesson.target) for lesson in lessons))
-        if self.items:
-            batch["net_input"] = collated(items, self.padding)
-            batch["target"] = torch.tensor([item.target for item in items])
+        if self.compression_pairs:
+            batch["compression_pairs"] = self._collated_pairs(compression_pairs)
+            batch["ntokens"] = max(1, sum(len(pair.target) for pair in compression_pairs))
+        if self.features:
+            batch["net_input"] = collated(features, self.padding)
+            batch["target"] = torch.tensor([feature.target for feature in features])
             batch["ntokens"] = int(batch["net_input"]["rows"]["mask"].sum())
         return batch
 
-    def _collated_lessons(self, lessons: Sequence[TrainingPair]) -> dict[str, Any]:
-        rows = [self.tokenizer.row([Chunk(np.array(lesson.source, dtype=int), text=1)]) for lesson in lessons]
+    def _collated_pairs(self, compression_pairs: Sequence[TrainingPair]) -> dict[str, Any]:
+        rows = [self.tokenizer.row([Chunk(np.array(pair.source, dtype=int), text=1)]) for pair in compression_pairs]
         source = stacked(rows, self.padding)
         kept = torch.zeros_like(source["ids"])
-        for flags, row, lesson in zip(kept, rows, lessons, strict=True):
-            flags[first_text(row)] = torch.tensor(lesson.kept)
-        return {"source": source, "target": padded([lesson.target for lesson in lessons]), "kept": kept}
+        for flags, row, pair in zip(kept, rows, compression_pairs, strict=True):
+            flags[first_text(row)] = torch.tensor(pair.kept)
+        return {"source": source, "target": padded([pair.target for pair in compression_pairs]), "kept": kept}
 
     def num_tokens(self, index: int) -> int:
         return self.sizes[index]
@@ -82,7 +90,7 @@ class Features(FairseqDataset):
         return indices, []
 
     def batch_by_size(self, indices: np.ndarray, max_tokens: int | None = None, **options: Any) -> list[np.ndarray]:
-        """An item over --max-tokens is a batch of its own. With any multiple but 1, fairseq-fixed would drop rows."""
+        """A feature over --max-tokens is a batch of its own. With any multiple but 1, fairseq-fixed would drop rows."""
         fitting = int((self.sizes <= (max_tokens or np.inf)).sum())
         options["required_batch_size_multiple"] = 1
         batches = super().batch_by_size(indices[:fitting], max_tokens, **options) if fitting else []

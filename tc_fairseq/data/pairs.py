@@ -26,7 +26,7 @@ class TrainingPair(NamedTuple):
     budget: int  # what a decoder with length control is told that it may write
 
 
-def _lesson(words: list[Word] | list[list[int]], kept: list[bool], target: list[int], budget: int) -> TrainingPair:
+def _pair(words: list[Word] | list[list[int]], kept: list[bool], target: list[int], budget: int) -> TrainingPair:
     flags = [flag for word, flag in zip(words, kept, strict=True) for _ in word]
     return TrainingPair(list(chain.from_iterable(words)), target, flags, budget)
 
@@ -42,7 +42,7 @@ class GivenPairs:
         kept = kept_words(self._spellings(words), self._spellings(self.vocabulary.words(target)))
         # Any budget that the target fits is as likely as another, so the budget is learnt as a cap and not as a quota.
         budget = random.Random(f"{self.seed} {epoch} {index}").randint(len(target), max(len(source), len(target)))
-        return _lesson(words, kept, target, budget)
+        return _pair(words, kept, target, budget)
 
     def _spellings(self, words: list[Word]) -> list[str | Word]:
         return ["".join([self.letters[token] for token in word]) or word for word in words]
@@ -78,7 +78,7 @@ class NoisedPairs:
         own, *others = (self._words(line[:-1].tolist()) for line in (self.sentences[index], *donors))
         words, kept, wanted = self.noise.pair(own, others, rng, mask=self.mask, spell=self.vocabulary.decode)
         target = list(chain.from_iterable(wanted))
-        source, _, kept, _ = _lesson(self.vocabulary.line_of(words), kept, target, 0)
+        source, _, kept, _ = _pair(self.vocabulary.line_of(words), kept, target, 0)
         # The budget is exact: nothing else tells a denoiser how much of a clean text to leave out.
         return TrainingPair(source[: self.longest], target, kept[: self.longest], len(target))
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pooch
 
 from tc_fairseq.checkpoints.checkpoint import WEIGHTS_FILE
-from tc_fairseq.checkpoints.folder import SETTINGS_FILE, Settings
+from tc_fairseq.checkpoints.folder import located
+from tc_fairseq.checkpoints.settings import SETTINGS_FILE
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean
 from tc_fairseq.inference.model import Model
@@ -23,15 +24,6 @@ logger = logging.getLogger(__name__)
 
 TEXTS_AT_ONCE = 1024  # what a killed run loses at most
 LONGEST_WAIT_SECONDS = 7 * 24 * 3600  # for another process that is filling the same cache
-
-
-def located(compressor: str | Path) -> str:
-    """A baseline's name, or the absolute path of a compressor's model folder."""
-    if str(compressor) in BASELINES and not Path(compressor).is_dir():
-        return str(compressor)
-    if Settings.read(Path(compressor)).task != "compression":
-        raise UserError(f"{compressor} is a translator. Give --compressor the model folder of a compressor.")
-    return str(Path(compressor).resolve())
 
 
 class CachedCompressor:

@@ -3,20 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from tc_fairseq.backbone.etc_joint import EtcJoint
-from tc_fairseq.backbone.itc import Itc
-from tc_fairseq.backbone.selection import top_words
 from tc_fairseq.errors import UserError
 from tc_fairseq.inference.model import Model
 from tc_fairseq.networks import generation
+from tc_fairseq.networks.itc_compressor import ItcCompressor
+from tc_fairseq.networks.network import Network
 from tc_fairseq.networks.seq2seq import Seq2Seq
-from tc_fairseq.networks.spec import COMPRESSION, Network
+from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.nn.attention import MemoryAttention
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.text.alignment import kept_words, letters
@@ -101,28 +100,25 @@ def _read(model: Model, line: str) -> Text:
 def _own_backbone(network: Network, model: Model, source: Text, tokens: Tensor, view: View) -> Text | None:
     """The words that a joint manner picks. For ITC, note their fertility."""
     manner, ratio = network.encoder.manner, model.settings.ratio
-    if isinstance(manner, EtcJoint) and ratio:
-        return Text.written(manner.compressor.target_vocabulary, manner.choose_words(tokens, ratio)[2][0])
-    if not isinstance(manner, Itc) or not ratio:
+    chosen = manner.explain(network.encoder.base(tokens), ratio) if manner and ratio else None
+    if chosen is None:
         return None
-    if isinstance(network, Seq2Seq):
-        fertility, words = manner.fertility(network.encoder.base(tokens))
-        keep = top_words(fertility, words, words.budgets(ratio))
-    else:
-        _, fertility, keep = network.select(tokens, ratio)
-    own = slice(-tokens.shape[1], -1)
-    view.fertility, view.kept = (
-        source.means(fertility[0, own].sigmoid()),
-        list(map(bool, source.means(keep[0, own] * 1.0))),
-    )
-    kept = Text.written(model.spec.source, tokens[0, :-1][keep[0, own]].tolist())
-    return kept._replace(words=[word for word, flag in zip(source.words, view.kept, strict=True) if flag])
+    if isinstance(network, ItcCompressor):  # for which the budget is a cap, and not a quota
+        encoded, _, keep = network.select(tokens, ratio)
+        chosen = chosen._replace(tokens=encoded.tokens[keep].tolist(), keep=keep[0])
+    backbone = Text.written(chosen.vocabulary, chosen.tokens)
+    if chosen.fertility is None or chosen.keep is None:
+        return backbone
+    own = slice(-tokens.shape[1], -1)  # without the sentence marks
+    view.fertility = source.means(chosen.fertility[own].sigmoid())
+    view.kept = list(map(bool, source.means(chosen.keep[own].float())))
+    return backbone._replace(words=list(compress(source.words, view.kept)))
 
 
 def _decode(network: Seq2Seq, model: Model, source: Text, tokens: Tensor, backbone: Text | None, view: View) -> Text:
     """Search as usual. Then read the output again, and watch the gates and the top layer's attention."""
     config, ratio = model.spec.config, model.settings.ratio
-    given = padded([backbone.tokens]).to(tokens.device) if backbone and config.manner == "etc_pipeline" else None
+    given = padded([backbone.tokens]).to(tokens.device) if backbone and config.manner_class.reads_compressions else None
     if model.settings.task == COMPRESSION:
         found = generation.compress([network], tokens, ratio, model.search)
     else:

@@ -4,22 +4,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise, tee, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from tc_fairseq.checkpoints.folder import COMPRESSOR_FOLDER
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean
+from tc_fairseq.inference.loading import open_model
 from tc_fairseq.inference.replicas import Replicas, devices_named
 from tc_fairseq.inference.streaming import in_batches
 from tc_fairseq.metrics.copying import Tally
 from tc_fairseq.networks import generation
+from tc_fairseq.networks.network import Network
 from tc_fairseq.networks.seq2seq import Seq2Seq
-from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, Network
-from tc_fairseq.nn.allocator import tune_memory
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 from tc_fairseq.nn.batches import padded
-from tc_fairseq.pretrained.bart import open_model
 from tc_fairseq.search.options import SearchOptions, describe_decoding, margin_for
 from tc_fairseq.text import moses
 from tc_fairseq.text.chunks import chunk_ends
@@ -44,9 +43,10 @@ class Model:
     """A compressor or a translator. Every method gives one line for each line that it gets, in order."""
 
     def __init__(self, folder: str | Path, *, precision: str = "auto", device: str | None = None) -> None:
-        tune_memory()
         self.folder, devices = Path(folder), devices_named(device)
-        self.settings, self.spec, network, self.subwords = open_model(folder)
+        opened = open_model(folder)
+        self.settings, self.spec, self.subwords = opened.settings, opened.model.spec, opened.subwords
+        network = opened.model.network()
         network.encoder.ratio = check_ratio(self.settings.ratio)
         self.replicas = Replicas(network, devices, precision)
         self.precision, self.batch_size = self.replicas.precision, BATCH_SIZE[devices[0].type]
@@ -60,9 +60,7 @@ class Model:
         )
         self.lines_done = 0  # for reports of progress
         self.tally = Tally()  # of all that it has compressed
-        self.compressor = None
-        if (self.folder / COMPRESSOR_FOLDER).exists():
-            self.compressor = Model(self.folder / COMPRESSOR_FOLDER, precision=precision, device=device)
+        self.compressor = Model(opened.compressor, precision=precision, device=device) if opened.compressor else None
 
     def compress(
         self,
@@ -103,10 +101,10 @@ class Model:
         self._require(COMPRESSION)
         share = check_ratio(self.settings.ratio if ratio is None else ratio)
         options = self._search(beam)
-        if kept_words and self.spec.config.manner != "itc":
+        if kept_words and not self.spec.config.manner_class.selects_words:
             raise UserError(f"{self.folder} writes its compressions: only an itc_compressor has kept words.")
 
-        def work(network: Network, source: Tensor, batch: list[_Line]) -> list[str]:
+        def work(network: Any, source: Tensor, batch: list[_Line]) -> list[str]:
             if isinstance(network, Seq2Seq):
                 found = generation.compress([network], source, share, options)
             else:
@@ -151,9 +149,9 @@ class Model:
         self, lines: Iterable[str], given: Iterable[str] | None = None, *, batch_size: int | None = None
     ) -> Iterable[str] | None:
         """The text that this model reads beside `lines`: that `given`, its own compressor's, or none."""
-        if self.spec.config.manner != "etc_pipeline" and given is not None:
+        if not self.spec.config.manner_class.reads_compressions and given is not None:
             raise UserError(f"{self.folder} reads no compressions. Leave them out, or use a bef, bdf or bbf model.")
-        if self.spec.config.manner != "etc_pipeline" or self.settings.ratio == 0:
+        if not self.spec.config.manner_class.reads_compressions or self.settings.ratio == 0:
             return None
         if given is not None:
             return given

@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tc_fairseq.checkpoints.folder import COMPRESSOR_FOLDER
-from tc_fairseq.checkpoints.reader_checkpoint import SavedReader
-from tc_fairseq.checkpoints.reader_folder import ReaderSettings
+from tc_fairseq.checkpoints.folder import COMPRESSOR_FOLDER, ModelFolder
+from tc_fairseq.checkpoints.settings import ReaderSettings
 from tc_fairseq.corpora.nli import Pair
 from tc_fairseq.corpora.race import LETTERS, Choice, checked_options
 from tc_fairseq.corpora.squad import Question
@@ -21,13 +20,11 @@ from tc_fairseq.inference.compressions import CachedCompressor
 from tc_fairseq.inference.replicas import Replicas, devices_named
 from tc_fairseq.inference.streaming import in_batches
 from tc_fairseq.metrics.squad import abstaining, best_threshold
-from tc_fairseq.networks.itc_compressor import WritingItc
 from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT, READER_COMPRESSION, SPAN_READING
 from tc_fairseq.networks.readers.network import ReaderNetwork
 from tc_fairseq.networks.readers.reading import Outputs, Reading
 from tc_fairseq.networks.readers.rows import Feature, Rows, collated, first_text
 from tc_fairseq.networks.readers.sentences import Sentences
-from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.text.length import check_ratio
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
@@ -41,11 +38,9 @@ class Reader:
         self, folder: str | Path, *, precision: str = "auto", device: str | None = None, cache: Path | None = None
     ) -> None:
         """`cache` is a file that keeps compressions from one process to the next."""
-        tune_memory()
-        self.folder, self.settings = Path(folder), ReaderSettings.read(Path(folder))
-        devices, saved = devices_named(device), SavedReader(folder)
-        self.spec, self.reading = saved.spec, saved.spec.reading
-        config, network = self.spec.config, saved.network()
+        devices, opened = devices_named(device), ModelFolder.read(Path(folder), ReaderSettings)
+        self.folder, self.settings, self.spec = Path(folder), opened.settings, opened.model.spec
+        config, self.reading, network = self.spec.config, self.spec.reading, opened.model.network()
         config.compression_ratio = network.encoder.ratio = check_ratio(self.settings.ratio)
         self._replicas = Replicas(network, devices, precision)
         self._padding = network.encoder.base.padding
@@ -83,8 +78,8 @@ class Reader:
 
     def predict(self, examples: Iterable[Any]) -> Iterator[Any]:
         """For each example in order, an `Answer` with its null odds or a `Verdict` with its probabilities."""
-        for example, items, outputs in self._run(ReaderNetwork.__call__, self.reading, examples):
-            yield self.reading.predict(example, items, outputs)
+        for example, features, outputs in self._run(ReaderNetwork.__call__, self.reading, examples):
+            yield self.reading.predict(example, features, outputs)
 
     def answer_of(self, prediction: Any) -> str:
         """What goes into a file of predictions."""
@@ -111,15 +106,15 @@ class Reader:
 
     def kept_words(self, texts: Iterable[str]) -> Iterator[str]:
         """The words that ITC finds worth keeping in each text's first row."""
-        if self.settings.manner != "itc":
+        if not self.spec.config.manner_class.selects_words:
             raise UserError(f"{self.folder} keeps no words. Name a reader with --manner itc.")
 
         def kept(network: ReaderNetwork, rows: Rows) -> list[Tensor]:
-            assert isinstance(network.encoder.manner, WritingItc)
+            assert network.encoder.manner is not None
             return [network.encoder.manner.select(network.encoder.base(rows), self.settings.ratio)[1]]
 
-        for text, (item,), (((keep,),),) in self._run(kept, self._sentences, texts):
-            spans = compress(self.reading.tokenizer.encode(text).offsets.tolist(), keep[first_text(item.rows[0])])
+        for text, (feature,), (((keep,),),) in self._run(kept, self._sentences, texts):
+            spans = compress(self.reading.tokenizer.encode(text).offsets.tolist(), keep[first_text(feature.rows[0])])
             places = {place for start, end in spans for place in range(start, end)}
             yield " ".join("".join(c if place in places else " " for place, c in enumerate(text)).split())
 
@@ -132,33 +127,34 @@ class Reader:
     def _run(
         self, forward: Callable[..., Sequence[Tensor]], reading: Reading, examples: Iterable[Any]
     ) -> Iterator[tuple[Any, list[Feature], list[Outputs]]]:
-        """Each example with its items, and with what `forward` gives for the rows of each."""
+        """Each example with its features, and with what `forward` gives for the rows of each."""
         if isinstance(examples, str):
             raise UserError("expected a list of examples, but got one string. Put it in a list.")
 
-        def work(items: list[Feature]) -> list[Outputs]:
+        def work(features: list[Feature]) -> list[Outputs]:
             with self._replicas.borrowed() as (network, device):
-                batch = collated(items, self._padding)
+                batch = collated(features, self._padding)
                 inputs = {name: {key: each.to(device) for key, each in rows.items()} for name, rows in batch.items()}
                 outputs = [output.cpu() for output in forward(network, **inputs)]
             if not all(torch.isfinite(output).all() for output in outputs):
                 raise UserError(f"{self.folder} gives no finite scores ({self.description}). Try --precision float32.")
-            sizes = [len(item.rows) for item in items]
+            sizes = [len(feature.rows) for feature in features]
             return list(zip(*(map(Tensor.numpy, output.split(sizes)) for output in outputs), strict=True))
 
         for chunk in batched(examples, EXAMPLES_AT_ONCE, strict=False):
             texts = (text for example in chunk for text in reading.texts(example))
             compressions = self.compressor(texts) if self.compressor else None
-            itemised = [reading.items(example, compressions) for example in chunk]
+            by_example = [reading.features(example, compressions) for example in chunk]
             outputs = in_batches(
                 work,
-                [item for items in itemised for item in items],
-                length=lambda item: item.size,
+                [feature for features in by_example for feature in features],
+                length=lambda feature: feature.size,
                 batch_size=EXAMPLES_AT_ONCE,
                 batch_tokens=self.batch_tokens,
                 workers=min(self._replicas.count, len(chunk)),
             )
             ready = iter(list(outputs))
             yield from (
-                (each, items, list(islice(ready, len(items)))) for each, items in zip(chunk, itemised, strict=True)
+                (each, features, list(islice(ready, len(features))))
+                for each, features in zip(chunk, by_example, strict=True)
             )

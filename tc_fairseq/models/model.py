@@ -10,9 +10,8 @@ from torch import Tensor
 from tc_fairseq.checkpoints.checkpoint import PREFIX, weights_for
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.stock_interface import StockDecoder, StockEncoder
-from tc_fairseq.networks.itc_compressor import WritingItc
 from tc_fairseq.networks.seq2seq import Seq2Seq
-from tc_fairseq.networks.spec import ModelSpec
+from tc_fairseq.networks.spec import CRITERION, ModelSpec
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
 from tc_fairseq.search.options import describe_decoding
@@ -23,44 +22,65 @@ logger = logging.getLogger(__name__)
 class Supervision(NamedTuple):
     target: Tensor
     smoothing: float
-    lesson: dict[str, Tensor] | None  # for ITC's compression losses
+    compression_pairs: dict[str, Any] | None  # for the manner's own losses
 
 
 class NetworkModel(BaseFairseqModel):
     def __init__(self, spec: ModelSpec, precision: str = "auto") -> None:
         super().__init__()
-        self.spec, self.network, self.precision = spec, spec.build(), precision
+        self.spec: Any = spec
+        self.network: Any = spec.build()
+        self.precision = precision
         self.for_inference = self.frozen = False
 
-    def forward(
-        self,
-        src_tokens: Tensor,
-        src_lengths: Tensor,
-        prev_output_tokens: Tensor,
-        compression_tokens: Tensor | None = None,
-        budgets: Tensor | None = None,
-        supervision: Supervision | None = None,
-    ) -> Any:
-        """Logits, as stock criterions expect; or, given `supervision`, the losses by name.
+    def forward(self, supervision: Supervision | None = None, **inputs: Any) -> Any:
+        """Logits, as stock criterions expect; or, given `supervision`, the losses by name, summed over the batch.
 
         The losses are computed here because distributed training watches this one call for the weights in use.
         """
-        network, losses = self.network, {}
-        with training_autocast("float32" if self.frozen else self.precision, network.encoder.base.embedding.weight):
-            if isinstance(network, Seq2Seq):
-                states = network(src_tokens, prev_output_tokens, compression_tokens, budgets)
-                if supervision is None:
-                    return network.decoder.output(states), {}
-                weight = network.decoder.output.weight
-                losses["translation"], losses["nll"] = smoothed_cross_entropy(states, weight, *supervision[:2])
-            elif supervision is None:
-                raise UserError(
-                    "an itc_compressor has no logits. Train it with --criterion joint_compression_translation."
-                )
-            if supervision.lesson and isinstance(itc := network.encoder.manner, WritingItc):
-                source, target, kept = (supervision.lesson[key] for key in ("source", "target", "kept"))
-                losses |= itc.losses(network.encoder.base(source), target, kept, supervision.smoothing)._asdict()
-        return losses
+        weight = self.network.encoder.base.embedding.weight
+        with training_autocast("float32" if self.frozen else self.precision, weight):
+            if supervision is None:
+                return self.logits(**inputs), {}
+            target, smoothing, pairs = supervision
+            losses = self.downstream_losses(target, smoothing, **inputs)
+            return losses | self.network.compression_losses(**pairs, smoothing=smoothing) if pairs else losses
+
+    def logits(self, **inputs: Any) -> Tensor:
+        raise UserError(f"this model has no logits. Train it with --criterion {CRITERION}.")
+
+    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+        """Those of the decoder or the head, which ITC's first stage lacks."""
+        return {}
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        weights = weights_for(self.spec, state_dict)
+        state_dict.clear()
+        state_dict.update({PREFIX + key: tensor for key, tensor in weights.items()})
+
+
+class ReaderModel(NetworkModel):
+    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+        if not self.network.head:
+            return {}
+        loss, right = self.network.head.loss(self.network(**inputs), inputs["rows"], target, smoothing)
+        return {"reading": loss.sum(), "right": right.sum()}
+
+
+class Seq2SeqModel(NetworkModel):
+    def logits(self, **inputs: Any) -> Tensor:
+        if not isinstance(self.network, Seq2Seq):
+            return super().logits()
+        return self.network.decoder.output(self._states(inputs))
+
+    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+        if not isinstance(self.network, Seq2Seq):
+            return {}
+        loss, nll = smoothed_cross_entropy(self._states(inputs), self.network.decoder.output.weight, target, smoothing)
+        return {"translation": loss, "nll": nll}
+
+    def _states(self, inputs: dict[str, Tensor]) -> Tensor:
+        return self.network(*map(inputs.get, ("src_tokens", "prev_output_tokens", "compression_tokens", "budgets")))
 
     def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: object = None) -> Tensor:
         normalise = torch.log_softmax if log_probs else torch.softmax
@@ -70,11 +90,6 @@ class NetworkModel(BaseFairseqModel):
         """Fade in a fusion that a warm start left at 0."""
         if (fusion := self.network.encoder.fusion) is not None:
             fusion.strength.clamp_(min=min(1, num_updates / max(1, self.spec.config.fusion_warmup_updates)))
-
-    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
-        weights = weights_for(self.network, state_dict)
-        state_dict.clear()
-        state_dict.update({PREFIX + key: tensor for key, tensor in weights.items()})
 
     def prepare_for_inference_(self, cfg: Any) -> None:
         if cfg.generation.retain_dropout:

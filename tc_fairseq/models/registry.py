@@ -13,13 +13,11 @@ from fairseq.models import register_model, register_model_architecture
 from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.models.model import NetworkModel
-from tc_fairseq.models.reader import ReaderModel
+from tc_fairseq.models.model import NetworkModel, ReaderModel, Seq2SeqModel
 from tc_fairseq.networks.architectures import ARCHITECTURES
 from tc_fairseq.networks.config import ModelConfig, flag
 from tc_fairseq.networks.readers.config import ARCHITECTURE, TASKS, ReaderConfig
 from tc_fairseq.networks.spec import COMPRESSION, CRITERION, TRANSLATION
-from tc_fairseq.text.length import PARAGRAPH_RATIO
 
 
 def _options(name: str, config: type) -> type:
@@ -33,7 +31,7 @@ def _options(name: str, config: type) -> type:
 ModelOptions, ReaderOptions = _options("ModelOptions", ModelConfig), _options("ReaderOptions", ReaderConfig)
 
 
-class _RegisteredModel(NetworkModel):
+class _RegisteredModel(Seq2SeqModel):
     task: str
 
     @classmethod
@@ -81,8 +79,7 @@ def fill_in(name: str, args: Any) -> None:
     settings = {**asdict(ModelConfig()), **ARCHITECTURES[name][1]}
     for width in ("embed_dim", "ffn_embed_dim"):  # as in stock, the decoder follows the encoder
         settings[f"decoder_{width}"] = getattr(args, f"encoder_{width}", None) or settings[f"decoder_{width}"]
-    if getattr(args, "paragraphs", None) and settings["manner"] == "none":
-        settings["compression_ratio"] = PARAGRAPH_RATIO
+    del settings["compression_ratio"]  # which the manner knows
     for key, value in settings.items():
         if getattr(args, key, None) is None:
             setattr(args, key, value)

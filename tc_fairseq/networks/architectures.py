@@ -36,15 +36,14 @@ BART_SIZES: dict[str, dict[str, Any]] = {  # for compressors
     "_bart_large": {**BART, **_stacks("encoder decoder", layers=12, dim=1024, ffn_dim=4096, heads=16)},
 }
 
-_ITC = {"manner": "itc", "compression_ratio": 0.4}
 FAMILIES: dict[str, tuple[str, dict[str, Any]]] = {
     "etc_compressor": (COMPRESSION, {}),
-    "itc_compressor": (COMPRESSION, _ITC),
+    "itc_compressor": (COMPRESSION, {"manner": "itc"}),
     "transformer_plain": (TRANSLATION, {}),
     "transformer_bef": (TRANSLATION, {"manner": "etc_pipeline", "fusion": "bef"}),
     "transformer_bdf": (TRANSLATION, {"manner": "etc_pipeline", "fusion": "bdf"}),
     "transformer_bbf": (TRANSLATION, {"manner": "etc_pipeline", "fusion": "bbf"}),
-    "itc_transformer": (TRANSLATION, {**_ITC, "fusion": "bbf"}),
+    "itc_transformer": (TRANSLATION, {"manner": "itc", "fusion": "bbf"}),
     "etc_joint_transformer": (TRANSLATION, {"manner": "etc_joint", "fusion": "bbf"}),
 }
 

@@ -1,31 +1,35 @@
 """Everything that shapes a network. The fields are flags of fairseq-train, under stock's names where it has them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from tc_fairseq.backbone.manner import Manner
+from tc_fairseq.backbone.manners import MANNERS
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.layer import ACTIVATIONS
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
-
-CHOICES = {
-    "activation_fn": tuple(ACTIVATIONS),
-    "manner": ("none", "etc_pipeline", "etc_joint", "itc"),
-    "fusion": ("none", "bef", "bdf", "bbf"),
-    "text_predictor": ("ctc", "cross_entropy"),
-    "joint_training": ("self_attention", "all", "none"),
-}
 
 
 def option(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 @dataclass
-class ItcOptions:
+class NetworkConfig:
     """What translators, compressors and readers all have."""
 
+    manner: str = option("none", f"where the backbone comes from: none, {', '.join(MANNERS)}")
+    fusion: str = option("none", "bef, bdf or bbf")
+    no_fusion_ffn: bool = option(False, "BEF and BBF: fuse by attention alone")
+    compression_ratio: float = option(
+        DEFAULT_RATIO, "a compression's greatest share of its source (default: 0.6; paragraphs 0.3; ITC 0.4)"
+    )
     nat_layers: int = option(6, "ITC: number of NAT decoder layers")
     nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
     nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")
@@ -37,9 +41,38 @@ class ItcOptions:
         """Those of a run's options that are fields of this class, and were not left out."""
         return {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
 
+    def __post_init__(self) -> None:
+        check_ratio(self.compression_ratio)
+        self.check_choices(manner=("none", *MANNERS), text_predictor=("ctc", "cross_entropy"))
+        self.check_heads("nat")
+
+    def check_choices(self, **choices: Sequence[str]) -> None:
+        for name, allowed in choices.items():
+            if (value := getattr(self, name)) not in allowed:
+                raise UserError(f"{flag(name)} must be one of {', '.join(allowed)}, but is {value!r}.")
+
+    def check_heads(self, part: str) -> None:
+        dim, heads = getattr(self, f"{part}_embed_dim"), getattr(self, f"{part}_attention_heads")
+        if heads < 1 or dim % heads:
+            raise UserError(f"--{part}-attention-heads {heads} does not divide --{part}-embed-dim {dim}.")
+
+    @property
+    def manner_class(self) -> type[Manner]:
+        return MANNERS.get(self.manner, Manner)
+
+    @property
+    def reads_compressions(self) -> bool:
+        return self.manner_class.reads_compressions and self.compression_ratio > 0
+
+    def nat_stack(self, positions: int) -> StackConfig:
+        """The shape of ITC's decoder."""
+        raise NotImplementedError
+
 
 @dataclass
-class ModelConfig(ItcOptions):
+class ModelConfig(NetworkConfig):
+    """Of a translator or a compressor."""
+
     encoder_layers: int = option(6, "number of encoder layers")
     encoder_embed_dim: int = option(512, "width of the encoder")
     encoder_ffn_embed_dim: int = option(2048, "width of the encoder's feed-forward blocks")
@@ -64,14 +97,8 @@ class ModelConfig(ItcOptions):
     max_source_positions: int = option(1024, "most tokens in a source")
     max_target_positions: int = option(1024, "most tokens in a target")
 
-    manner: str = option("none", "where the backbone comes from; set by --arch")
-    compression_ratio: float = option(
-        DEFAULT_RATIO, "a compression's greatest share of its source's tokens, from 0 to 1"
-    )
     paragraphs: bool = option(False, "compressors: noise shuffles sentences, and output ends at a sentence end")
     length_control: bool = option(False, "etc_compressor: the decoder counts down to its budget")
-    fusion: str = option("none", "bef, bdf or bbf")
-    no_fusion_ffn: bool = option(False, "BEF and BBF: fuse by attention alone")
     fuse_top_layer_only: bool = option(False, "BDF and BBF: only the top decoder layer reads the backbone")
     share_memory_attention: bool = option(False, "BDF and BBF: one attention reads both memories")
     independent_encoders: bool = option(False, "ETC Pipeline: compressions get an encoder of their own")
@@ -85,20 +112,26 @@ class ModelConfig(ItcOptions):
 
     @staticmethod
     def of(options: Mapping[str, Any]) -> ModelConfig:
-        """Pick a network's settings out of a run's options, and check them."""
+        """Pick a network's settings out of a run's options."""
         config = ModelConfig(**ModelConfig.given(options))
-        check_ratio(config.compression_ratio)
-        for name, choices in CHOICES.items():
-            if (value := getattr(config, name)) not in choices:
-                raise UserError(f"{flag(name)} must be one of {', '.join(choices)}, but is {value!r}.")
-        for part in ("encoder", "decoder", "nat"):
-            if (stack := config.stack(part)).dim % stack.heads:
-                raise UserError(
-                    f"--{part}-attention-heads {stack.heads} does not divide --{part}-embed-dim {stack.dim}."
-                )
-        if config.independent_encoders and config.manner != "etc_pipeline":
-            raise UserError("--independent-encoders needs a compression stream: use transformer_bef, _bdf or _bbf.")
+        if options.get("compression_ratio") is None:
+            config.compression_ratio = config.manner_class.default_ratio(paragraphs=config.paragraphs)
         return config
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_choices(
+            activation_fn=tuple(ACTIVATIONS),
+            fusion=("none", "bef", "bdf", "bbf"),
+            joint_training=("self_attention", "all", "none"),
+        )
+        self.check_heads("encoder")
+        self.check_heads("decoder")
+        if self.independent_encoders and not self.manner_class.reads_compressions:
+            raise UserError("--independent-encoders needs a compression stream: use transformer_bef, _bdf or _bbf.")
+
+    def nat_stack(self, positions: int) -> StackConfig:
+        return self.stack("nat")
 
     def stack(self, part: str) -> StackConfig:
         """The shape of the `encoder`, the `decoder` or the `nat` decoder, which is built in the encoder's style."""
@@ -119,7 +152,3 @@ class ModelConfig(ItcOptions):
             attention_dropout=self.attention_dropout,
             activation_dropout=self.activation_dropout,
         )
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

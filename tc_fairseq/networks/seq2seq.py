@@ -1,18 +1,19 @@
 """An encoder and a decoder: a translator, plain or aided, or the ETC model."""
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from tc_fairseq.backbone.aided import AidedEncoder
+from tc_fairseq.networks.network import Network
 from tc_fairseq.nn.transformer import Decoder
 from tc_fairseq.text.vocabulary import Vocabulary
 
 
-class Seq2Seq(nn.Module):
+class Seq2Seq(Network):
     def __init__(
         self, encoder: AidedEncoder, decoder: Decoder, target_vocabulary: Vocabulary, *, paragraphs: bool
     ) -> None:
-        super().__init__()
-        self.encoder, self.decoder = encoder, decoder
+        super().__init__(encoder)
+        self.decoder = decoder
         self.target_vocabulary, self.paragraphs = target_vocabulary, paragraphs
         self.longest_output = decoder.stack.config.max_positions - 1
 

@@ -7,13 +7,15 @@ from typing import Any
 
 from torch import Tensor
 
-from tc_fairseq.checkpoints.checkpoint import Checkpoint, network_of
-from tc_fairseq.checkpoints.folder import Contents, Settings
-from tc_fairseq.checkpoints.stock import stock_config
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel
+from tc_fairseq.checkpoints.folder import ModelFolder
+from tc_fairseq.checkpoints.settings import Seq2SeqSettings
+from tc_fairseq.checkpoints.stock import from_stock, stock_config
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.architectures import BART
 from tc_fairseq.networks.config import ModelConfig
-from tc_fairseq.networks.spec import COMPRESSION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.pretrained.hugging_face import Repository
 from tc_fairseq.text.length import PARAGRAPH_RATIO
 from tc_fairseq.text.subwords import Subwords, byte_level_symbols
@@ -37,24 +39,15 @@ _EMBEDDINGS = ("encoder.embed_tokens", "decoder.embed_tokens")
 _PROMPT = 2  # transformers counts the start token and BOS into a length
 
 
-def open_model(source: str | Path) -> Contents:
-    """A model folder of ours, or a BART in Hugging Face's files."""
-    path = Path(source)
-    is_named = not path.exists() and len(path.parts) == 2 and not path.parent.exists() and not path.is_absolute()
-    if is_named or (path / "model.safetensors").exists() or (path / "pytorch_model.bin").exists():
-        return _from_transformers(Repository(str(source)))
-    return Contents.read(path)
-
-
-def read_bart(source: str | Path, *, merges: Path | None = None) -> Contents:
+def read_bart(source: str | Path, *, merges: Path | None = None) -> ModelFolder:
     """`source` is a name on the hub, a folder of transformers, or a fairseq checkpoint with its dict.txt beside it."""
     path = Path(source)
     if path.is_file() or (path / "model.pt").is_file():
         return _from_fairseq(Checkpoint(path), merges)
-    return _from_transformers(Repository(str(source)))
+    return from_repository(Repository(str(source)))
 
 
-def _from_transformers(repository: Repository) -> Contents:
+def from_repository(repository: Repository) -> ModelFolder:
     values = repository.json("config.json")
     if values.get("model_type") != "bart":
         kind = values.get("model_type", "unknown")
@@ -80,10 +73,10 @@ def _from_transformers(repository: Repository) -> Contents:
         raise UserError(f"{repository} has a bias on its logits, which BART has not, and cannot be imported.")
     if repository.find("generation_config.json"):
         values = repository.json("generation_config.json")
-    return _contents(config, weights, tables[0], symbols, Subwords(merges), values)
+    return _folder(config, weights, tables[0], symbols, Subwords(merges), values)
 
 
-def _from_fairseq(checkpoint: Checkpoint, merges: Path | None) -> Contents:
+def _from_fairseq(checkpoint: Checkpoint, merges: Path | None) -> ModelFolder:
     folder, weights = checkpoint.path.parent, checkpoint.state["model"]
     arch = str(checkpoint.options.get("arch") or checkpoint.options.get("_name"))
     if arch not in ("bart", "bart_base", "bart_large"):
@@ -101,17 +94,17 @@ def _from_fairseq(checkpoint: Checkpoint, merges: Path | None) -> Contents:
     pieces = {str(number): symbol for number, symbol in enumerate(byte_level_symbols(subwords.model))}
     symbols = [pieces.get(symbol, f"<{symbol}>") for symbol in Vocabulary.read(dictionary).symbols]
     symbols = [*SPECIAL_SYMBOLS, *symbols[len(SPECIAL_SYMBOLS) :], "<mask>"]
-    return _contents(config, weights, weights["encoder.embed_tokens.weight"], symbols, subwords, {"num_beams": 4})
+    return _folder(config, weights, weights["encoder.embed_tokens.weight"], symbols, subwords, {"num_beams": 4})
 
 
-def _contents(
+def _folder(
     config: ModelConfig,
     weights: Mapping[str, Tensor],  # under fairseq's names, which transformers kept
     table: Tensor,
     symbols: list[str],
     subwords: Subwords,
     generation: Mapping[str, Any],
-) -> Contents:
+) -> ModelFolder:
     vocabulary = Vocabulary([*symbols[: len(table)], *(f"<unused{n}>" for n in range(len(symbols), len(table)))])
     positions = len(weights["encoder.embed_positions.weight"]) - 3  # less two rows for padding, and BOS
     config = replace(
@@ -121,14 +114,13 @@ def _contents(
         compression_ratio=PARAGRAPH_RATIO,
         paragraphs=True,
     )
-    spec = ModelSpec(COMPRESSION, config, vocabulary, vocabulary)
+    spec = Seq2SeqSpec(COMPRESSION, config, vocabulary, vocabulary)
     tied = dict.fromkeys([*_EMBEDDINGS, "decoder.output_projection"], table)
-    network = network_of(spec, {**weights, **{f"{name}.weight": tensor for name, tensor in tied.items()}})
+    converted = from_stock(spec, {**weights, **{f"{name}.weight": tensor for name, tensor in tied.items()}})
     given = {name: value for name, value in generation.items() if value is not None}
-    settings = Settings(
+    settings = Seq2SeqSettings(
         task=COMPRESSION,
         architecture="etc_compressor",
-        parameters=sum(parameter.numel() for parameter in network.parameters()),
         subwords=subwords.filename,
         ratio=PARAGRAPH_RATIO,
         beam=given.get("num_beams", 1),
@@ -140,4 +132,4 @@ def _contents(
             "no_repeat_ngram": given.get("no_repeat_ngram_size", 0),
         },
     )
-    return Contents(settings, spec, network, subwords)
+    return ModelFolder(settings, SavedModel(spec, converted), subwords, facts={"languages": ["src", "tgt"]})

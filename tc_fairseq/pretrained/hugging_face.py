@@ -1,6 +1,5 @@
 """The files of a Hugging Face model, by name or from a folder. Only data is read: never a model's own code."""
 
-import logging
 import pickle
 from http import HTTPStatus
 from pathlib import Path
@@ -27,7 +26,6 @@ class Repository:
         """Download the file, unless it is on disk. None if the model has no such file."""
         if Path(self.name).is_dir():
             return path if (path := Path(self.name, filename)).is_file() else None
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it would report each retry
         try:
             if cached := try_to_load_from_cache(self.name, filename):  # a path, or the note that there is no such file
                 return Path(cached) if isinstance(cached, str) else None

@@ -14,15 +14,14 @@ from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import NoisedPairs
 from tc_fairseq.data.streams import Stream, load_donors, load_stream
 from tc_fairseq.errors import UserError
-from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.models.model import Seq2SeqModel
 from tc_fairseq.nn.batches import unpadded
-from tc_fairseq.tasks.building import ModelBuildingTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample
-from tc_fairseq.text.noise import Noise
+from tc_fairseq.tasks.seq2seq_building import Seq2SeqBuildingTask
 
 
-class BaseTask(ModelBuildingTask):
+class BaseTask(Seq2SeqBuildingTask):
     @classmethod
     def setup_task(cls, cfg: BaseConfig, **kwargs: Any) -> BaseTask:
         folder = Path(utils.split_paths(cfg.data)[0])
@@ -42,8 +41,7 @@ class BaseTask(ModelBuildingTask):
 
     def noised(self, sentences: Stream) -> NoisedPairs:
         cfg, config = self.cfg, self.spec.config
-        ratio = config.compression_ratio if cfg.noise_ratio is None else cfg.noise_ratio
-        noise = Noise(ratio, cfg.noise_donors, cfg.noise_shuffle, cfg.noise_dropout, config.paragraphs, cfg.noise)
+        noise = self.noise(paragraphs=config.paragraphs)
         donors = cfg.noise_text and load_donors(Path(cfg.noise_text), cfg.source_lang, self.src_dict)
         longest = config.max_source_positions - 1
         return NoisedPairs(sentences, self.source, noise, seed=cfg.seed, longest=longest, donors=donors)
@@ -67,16 +65,16 @@ class BaseTask(ModelBuildingTask):
             raise UserError(f"{folder} has no {split} set. Binarise one, or name another set.")
         return LanguagePairDataset(sources, sources.sizes, self.src_dict, tgt_dict=self.tgt_dict)
 
-    def build_generator(self, models: list[NetworkModel], args: Any, *more: Any, **kwargs: Any) -> Any:
+    def build_generator(self, models: list[Seq2SeqModel], args: Any, *more: Any, **kwargs: Any) -> Any:
         for model in models:
             model.freeze()
         return self.own_generator(models, args) or super().build_generator(models, args, *more, **kwargs)
 
-    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
+    def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
         """Our search, unless `args` ask for something that only fairseq's has."""
         raise NotImplementedError
 
-    def inference_step(self, generator: Any, models: list[NetworkModel], sample: Sample, **kwargs: Any) -> Generated:
+    def inference_step(self, generator: Any, models: list[Seq2SeqModel], sample: Sample, **kwargs: Any) -> Generated:
         found = super().inference_step(generator, models, sample, **kwargs)
         if isinstance(generator, SequenceGenerator):  # which knows no limit of a sentence's own
             for sentence, hypotheses in zip(unpadded(sample["net_input"]["src_tokens"]), found, strict=True):
@@ -96,6 +94,4 @@ class BaseTask(ModelBuildingTask):
         if self.cfg.num_shards > 1 and options.get("num_shards") == 1 and not self.learning:
             # fairseq-generate takes these two flags and then ignores them.
             options.update(num_shards=self.cfg.num_shards, shard_id=self.cfg.shard_id)
-        batches = super().get_batch_iterator(dataset, **options)
-        batches.persistent_workers = False  # each epoch has its own iterator, whose idle workers would linger
-        return batches
+        return super().get_batch_iterator(dataset, **options)

@@ -1,131 +1,101 @@
-"""The half of a task that makes a model fit its data and its checkpoints."""
+"""What all our tasks share: making a model that fits its options and its checkpoints."""
 
-import json
 import logging
-from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from fairseq.data import Dictionary, encoders
-from fairseq.tasks.translation import TranslationTask
+from fairseq.tasks import FairseqTask
 
 import tc_fairseq.tasks.saving  # noqa: F401
-from tc_fairseq.checkpoints.checkpoint import Checkpoint, options_of, saved_spec, task_state
-from tc_fairseq.checkpoints.stock import stock_config
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel, options_of, record_of
 from tc_fairseq.checkpoints.warm_start import warm_start
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
-from tc_fairseq.models.registry import fill_in
-from tc_fairseq.networks.architectures import ARCHITECTURES
-from tc_fairseq.networks.config import ModelConfig, flag
-from tc_fairseq.networks.itc_compressor import WritingItc
+from tc_fairseq.networks.config import flag
 from tc_fairseq.networks.spec import ModelSpec
-from tc_fairseq.nn.allocator import tune_memory
 from tc_fairseq.nn.precision import check_precision
-from tc_fairseq.tasks.config import BaseConfig, CommonConfig
-from tc_fairseq.text.length import check_ratio
-from tc_fairseq.text.vocabulary import Vocabulary
+from tc_fairseq.tasks.config import CommonConfig
+from tc_fairseq.text.noise import Noise
 
 logger = logging.getLogger(__name__)
 
+# Options that may change when a training goes on from a checkpoint.
+_FREE = ("dropout", "fusion_warmup_updates", "max_source_positions", "max_target_positions")
 
-class ModelBuildingTask(TranslationTask):
-    name: str
-    spec: ModelSpec  # of the model built last
-    model: NetworkModel
 
-    def __init__(self, cfg: BaseConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
-        super().__init__(cfg, src_dict, tgt_dict)
-        tune_memory()
-        check_precision(cfg.precision)
-        if cfg.compression_ratio is not None:
-            check_ratio(cfg.compression_ratio)
-        self.source, self.target = Vocabulary(src_dict.symbols), Vocabulary(tgt_dict.symbols)
-        self.learning = self.teaches_compression = False  # known once there is a criterion
-        self._saved: ModelSpec | None = None  # of the checkpoint whose weights fairseq is about to load
+class NetworkTask(FairseqTask):
+    name: ClassVar[str]
+    model_class: ClassVar[type[NetworkModel]]
+    spec: Any  # of the model built last
+    model: Any
+    learning = teaches_compression = False  # known once there is a criterion
+
+    def new_spec(self, options: dict[str, Any], restored: Checkpoint | None) -> ModelSpec:
+        """The spec that the options ask for. fairseq is about to load the weights of `restored`."""
+        raise NotImplementedError
+
+    def donor(self) -> SavedModel | None:
+        """What a new model takes its first weights from. A resumed or a finished one needs no such file."""
+        raise NotImplementedError
+
+    def facts(self) -> dict[str, Any]:
+        """What checkpoints record besides the spec."""
+        raise NotImplementedError
 
     def state_dict(self) -> dict[str, Any]:
-        return task_state(self.spec, self.cfg.source_lang, self.cfg.target_lang)
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._expect(saved_spec(state_dict, "the checkpoint"), "the checkpoint")
-
-    def _expect(self, saved: ModelSpec | None, name: str) -> None:
-        self._saved = saved
-        if saved is not None:
-            self._require_task(saved.task, name)
-            cure = "Binarise with the dictionaries that it was trained with (--srcdict, --tgtdict)."
-            self.source.require(saved.source.symbols, mine=f"the source in {self.cfg.data}", theirs=name, cure=cure)
-            self.target.require(saved.target.symbols, mine=f"the target in {self.cfg.data}", theirs=name, cure=cure)
-
-    def _require_task(self, task: str, name: str) -> None:
-        if task != self.name:
-            raise UserError(f"{name} belongs to the task {task}, not to {self.name}. Use --task {task}.")
+        return record_of(self.spec, **self.facts())
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
-        restored = None if from_checkpoint else file_to_restore(self.cfg)
-        config = self._config(cfg)
-        if restored:  # fairseq will load its weights, but not ask this task whether they fit
-            self._expect(Checkpoint(restored).saved, str(restored))
-            self._require_same_network(config, restored)
+        check_precision(self.cfg.precision)
         if not from_checkpoint and self.cfg.precision in ("float16", "int8"):
             raise UserError(f"--precision {self.cfg.precision} is for decoding. Train with auto, or with --fp16.")
+        options = options_of(cfg)
+        if self.cfg.compression_ratio is not None:
+            options["compression_ratio"] = self.cfg.compression_ratio
+        path = None if from_checkpoint else file_to_restore(self.cfg)
+        restored = Checkpoint(path) if path else None
+        self.spec = self.new_spec(options, restored)
+        if restored and restored.spec:  # fairseq will load its weights, but not ask whether they fit
+            self._require_same(restored)
 
-        self.spec = self.complete(ModelSpec(self.name, config, self.source, self.target), self._saved)
-        self.model = NetworkModel(self.spec, self.cfg.precision)
+        self.model = self.model_class(self.spec, self.cfg.precision)
         if not from_checkpoint and not restored:
-            self.initialise(self.model)
-        if self.cfg.eval_bleu:
-            detokeniser = Namespace(tokenizer=self.cfg.eval_bleu_detok, **json.loads(self.cfg.eval_bleu_detok_args))
-            self.tokenizer = encoders.build_tokenizer(detokeniser)
-            self.sequence_generator = self.build_generator(
-                [self.model], Namespace(**json.loads(self.cfg.eval_bleu_args))
-            )
+            self.initialise()
         return self.model
 
-    def complete(self, spec: ModelSpec, saved: ModelSpec | None) -> ModelSpec:
-        """Add what neither the options nor the dictionaries tell."""
-        return spec
+    def initialise(self) -> None:
+        if donor := self.donor():
+            name = f"--warm-start {self.cfg.warm_start}" if self.cfg.warm_start else "the pretrained encoder"
+            logger.info("took %d tensors from %s", warm_start(self.model.network, self.spec, donor, name), name)
 
-    def initialise(self, model: NetworkModel) -> None:
-        """Give a new model its first weights. A resumed or a finished one needs none of the files read here."""
-        if self.cfg.warm_start:
-            count = warm_start(model.network, model.spec, self.cfg.warm_start)
-            logger.info("warm start: %d tensors from %s", count, self.cfg.warm_start)
-
-    def _config(self, cfg: Any) -> ModelConfig:
-        name = getattr(cfg, "_name", None) or cfg.arch
-        if name in ARCHITECTURES:
-            self._require_task(ARCHITECTURES[name][0], name)
-            options = Namespace(**options_of(cfg))
-            fill_in(name, options)
-            config = ModelConfig.of(vars(options))
-        else:
-            config = stock_config(options_of(cfg))
-        ratio = self.cfg.compression_ratio
-        return config if ratio is None else replace(config, compression_ratio=ratio)
-
-    def _require_same_network(self, config: ModelConfig, restored: Path) -> None:
+    def _require_same(self, restored: Checkpoint) -> None:
         """A run that resumes itself must also keep its ratio, which would otherwise fall back to the default."""
-        free = {"dropout", "attention_dropout", "activation_dropout", "fusion_warmup_updates"}
-        free |= {"max_source_positions", "max_target_positions"}
-        if restored.parent != Path(self.cfg.save_dir):
-            free |= {"compression_ratio", "joint_training"}
-        before = asdict(self._saved.config) if self._saved else {}
-        changes = [f"{flag(k)} {v}" for k, v in before.items() if k not in free and v != getattr(config, k)]
+        free = _FREE if restored.path.parent == Path(self.cfg.save_dir) else (*_FREE, "ratio", "joint_training")
+        before, now = ({"task": spec.task, **asdict(spec.config)} for spec in (restored.spec, self.spec))
+        changes = [f"{flag(k)} {value}" for k, value in before.items() if not k.endswith(free) and value != now.get(k)]
         if changes:
             raise UserError(
-                f"{restored} was trained with {', '.join(changes)}. Give the same --arch and options to continue it, "
-                "or start another model from it with --warm-start and a new --save-dir."
+                f"{restored.path} was trained with {', '.join(changes)}. Give the same --arch and options to continue "
+                "it, or start another model from it with --warm-start and a new --save-dir."
             )
 
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         self.learning, self.teaches_compression = True, getattr(criterion, "teaches_compression", False)
-        if self.teaches_compression and isinstance(itc := self.model.network.encoder.manner, WritingItc):
-            itc.text_predictor.upsample.requires_grad_(True)
+        if self.teaches_compression:
+            self.model.network.encoder.manner.enable_losses()
         return criterion
+
+    def noise(self, *, paragraphs: bool) -> Noise:
+        cfg = self.cfg
+        ratio = self.spec.config.compression_ratio if cfg.noise_ratio is None else cfg.noise_ratio
+        return Noise(ratio, cfg.noise_donors, cfg.noise_shuffle, cfg.noise_dropout, paragraphs, cfg.noise)
+
+    def get_batch_iterator(self, dataset: Any, **options: Any) -> Any:
+        batches = super().get_batch_iterator(dataset, **options)
+        batches.persistent_workers = False  # each epoch has its own iterator, whose idle workers would linger
+        return batches
 
 
 def file_to_restore(cfg: CommonConfig) -> Path | None:

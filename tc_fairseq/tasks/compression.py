@@ -13,7 +13,7 @@ from fairseq.tasks import register_task
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import GivenPairs
 from tc_fairseq.errors import UserError
-from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.models.model import Seq2SeqModel
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.config import option
 from tc_fairseq.networks.itc_compressor import ItcCompressor
@@ -56,13 +56,13 @@ class CompressionTask(BaseTask):
             logger.info("%s: denoising the source side", split)
             noised, clean = self.noised(pairs.src), pairs.src
             pairs = LanguagePairDataset(clean, noised.sizes(), self.src_dict, clean, clean.sizes, self.tgt_dict)
-            self.datasets[split] = Corpus(pairs, lessons=noised, denoising=True)
+            self.datasets[split] = Corpus(pairs, compression_pairs=noised, denoising=True)
         else:
             taught = self.teaches_compression or (pairs.tgt is not None and self.spec.config.length_control)
-            lessons = GivenPairs(pairs.src, pairs.tgt, self.source, seed=self.cfg.seed) if taught else None
-            self.datasets[split] = Corpus(pairs, lessons=lessons)
+            compression_pairs = GivenPairs(pairs.src, pairs.tgt, self.source, seed=self.cfg.seed) if taught else None
+            self.datasets[split] = Corpus(pairs, compression_pairs=compression_pairs)
 
-    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
+    def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
         networks: list[Any] = [model.network for model in models]
         ratio = self.spec.config.compression_ratio
         if any(isinstance(network, ItcCompressor) for network in networks):
@@ -80,9 +80,9 @@ class CompressionTask(BaseTask):
 
     def allowed_length(self, sentence: list[int], output: list[int]) -> int:
         limit = budget(len(sentence), self.spec.config.compression_ratio)
-        return generation.allowed_length(self.model.network, output, limit)  # type: ignore[arg-type]
+        return generation.allowed_length(self.model.network, output, limit)
 
-    def valid_step(self, sample: Sample, model: NetworkModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
+    def valid_step(self, sample: Sample, model: Seq2SeqModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
         loss, size, log = super().valid_step(sample, model, criterion)
         if self.cfg.eval_rouge:
             found = self.build_generator([self.model], Namespace()).generate([model], sample)

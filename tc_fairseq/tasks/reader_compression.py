@@ -25,7 +25,7 @@ class ReaderCompressionTask(ReaderTask):
         source_file, target_file = self._file(f"{split}.src"), self._file(f"{split}.tgt")
         if not (sources := self._encoded(source_file)):
             raise UserError(f"{source_file} is empty. Give it a text on each line.")
-        lessons: GivenPairs | NoisedPairs
+        compression_pairs: GivenPairs | NoisedPairs
         if target_file.exists():
             if len(targets := self._encoded(target_file)) != len(sources):
                 raise UserError(
@@ -33,13 +33,13 @@ class ReaderCompressionTask(ReaderTask):
                     "Give each text its compression."
                 )
             stream = TokenStream(sources)
-            lessons, sizes = GivenPairs(stream, TokenStream(targets), self.vocabulary()), stream.sizes
+            compression_pairs, sizes = GivenPairs(stream, TokenStream(targets), self.vocabulary()), stream.sizes
         else:
             logger.info("%s: denoising the source side", split)
-            lessons = self.noised(sources)
-            sizes = lessons.sizes()
+            compression_pairs = self.noised(sources)
+            sizes = compression_pairs.sizes()
         padding = self.model.network.encoder.base.padding
-        self.datasets[split] = Features([], sizes, self.spec.reading.tokenizer, padding, lessons)
+        self.datasets[split] = Features([], sizes, self.spec.reading.tokenizer, padding, compression_pairs)
 
     def _file(self, name: str) -> Path:
         zipped = Path(self.cfg.data, f"{name}.gz")

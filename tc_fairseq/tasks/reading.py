@@ -11,11 +11,12 @@ import torch
 from fairseq.tasks import register_task
 from omegaconf import II
 
+from tc_fairseq.checkpoints.folder import located
 from tc_fairseq.data.features import Features
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import is_archive
-from tc_fairseq.inference.compressions import CachedCompressor, located
-from tc_fairseq.models.reader import ReaderModel
+from tc_fairseq.inference.compressions import CachedCompressor
+from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.networks.config import option
 from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT, SPAN_READING
 from tc_fairseq.tasks.reader_base import ReaderTask, ReaderTaskConfig
@@ -38,7 +39,7 @@ class ReadingConfig(ReaderTaskConfig):
 
 
 class ReadingTask(ReaderTask):
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> ReaderModel:
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
         model = super().build_model(cfg, from_checkpoint)
         self.spec.config.check_compressor(self.cfg.compressor)
         self.compressor = self.cfg.compressor and located(self.cfg.compressor)
@@ -48,15 +49,17 @@ class ReadingTask(ReaderTask):
         path, reading = self._file(split), self.spec.reading
         reading.check(examples := reading.read(path), path)
         compressions = self._compressed([text for example in examples for text in reading.texts(example)])
-        items = [item for example in examples for item in reading.items(example, compressions)]
-        logger.info("%s: %d examples from %s, as %d items", split, len(examples), path, len(items))
+        features = [feature for example in examples for feature in reading.features(example, compressions)]
+        logger.info("%s: %d examples from %s, as %d features", split, len(examples), path, len(features))
         if split == self.cfg.train_subset:
             self.abstains = any(example.gold == () for example in examples)
-        lessons = None
+        compression_pairs = None
         if self.teaches_compression:
-            lessons = self.noised([next(piece.ids for piece in item.rows[0] if piece.text) for item in items])
-        sizes, padding = np.array([item.size for item in items]), self.model.network.encoder.base.padding
-        self.datasets[split] = Features(items, sizes, reading.tokenizer, padding, lessons)
+            compression_pairs = self.noised(
+                [next(chunk.ids for chunk in feature.rows[0] if chunk.text) for feature in features]
+            )
+        sizes, padding = np.array([feature.size for feature in features]), self.model.network.encoder.base.padding
+        self.datasets[split] = Features(features, sizes, reading.tokenizer, padding, compression_pairs)
 
     def _file(self, split: str) -> Path:
         folder = Path(self.cfg.data)

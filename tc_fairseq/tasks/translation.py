@@ -11,16 +11,18 @@ from torch import Tensor
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.checkpoints.export import stream_ratio
-from tc_fairseq.checkpoints.folder import Settings
+from tc_fairseq.checkpoints.folder import ModelFolder
+from tc_fairseq.checkpoints.settings import Seq2SeqSettings
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import GivenPairs
 from tc_fairseq.data.streams import load_compressions
 from tc_fairseq.errors import UserError
 from tc_fairseq.inference.model import Model
-from tc_fairseq.models.model import NetworkModel
+from tc_fairseq.models.model import Seq2SeqModel
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.config import option
-from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 from tc_fairseq.nn.batches import padded, unpadded
 from tc_fairseq.tasks.base import BaseTask
 from tc_fairseq.tasks.config import BaseConfig
@@ -43,29 +45,24 @@ class AidedTranslationTask(BaseTask):
     bpe: Any = None
     source_tokenizer: Any = None
 
-    def complete(self, spec: ModelSpec, saved: ModelSpec | None) -> ModelSpec:
-        config = spec.config
-        self.reads_compressions |= config.manner == "etc_pipeline" and config.compression_ratio > 0
-        if config.manner != "etc_joint":
-            return spec
-        if saved is not None:
-            return replace(spec, compressor=saved.compressor, compressor_subwords=saved.compressor_subwords)
-        if self.cfg.compressor is None:
-            return spec
-        compressor = Checkpoint(self.cfg.compressor).spec()
-        if compressor.task != COMPRESSION:
-            raise UserError(f"--compressor {self.cfg.compressor} is a translator. Name an etc_compressor.")
-        subwords = None
-        if compressor.source.symbols != self.source.symbols:
-            folder = Path(self.cfg.compressor)
-            subwords = Settings.read(folder).read_subwords(folder)
-        return replace(spec, compressor=compressor, compressor_subwords=subwords)
+    def new_spec(self, options: dict[str, Any], restored: Checkpoint | None) -> Seq2SeqSpec:
+        spec = super().new_spec(options, restored)
+        self.reads_compressions |= spec.config.reads_compressions
+        if spec.config.manner_class.holds_compressor and self.saved:
+            return replace(spec, compressor=self.saved.compressor, compressor_subwords=self.saved.compressor_subwords)
+        if spec.config.manner_class.holds_compressor and self.cfg.compressor:
+            spec.compressor = compressor = Checkpoint(self.cfg.compressor).model().spec
+            if compressor.task != COMPRESSION:
+                raise UserError(f"--compressor {self.cfg.compressor} is no etc_compressor. Name one.")
+            if compressor.source.symbols != self.source.symbols:
+                spec.compressor_subwords = ModelFolder.read(Path(self.cfg.compressor), Seq2SeqSettings).subwords
+        return spec
 
-    def initialise(self, model: NetworkModel) -> None:
-        if model.spec.config.manner == "etc_joint":
-            trained = Checkpoint(self.cfg.compressor).network().state_dict()
-            model.network.get_submodule("encoder.manner.compressor").load_state_dict(trained)
-        super().initialise(model)
+    def initialise(self) -> None:
+        if self.spec.compressor:
+            trained = Checkpoint(self.cfg.compressor).model().weights
+            self.model.network.encoder.manner.compressor.load_state_dict(trained)
+        super().initialise()
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
         pairs = self.pairs(split, epoch, combine)
@@ -83,12 +80,14 @@ class AidedTranslationTask(BaseTask):
         if as_input or as_target:
             language = self.cfg.source_lang
             stream = load_compressions(folder, split, language, self.src_dict, lines=len(pairs), combine=combine)
-        lessons = None
+        compression_pairs = None
         if self.teaches_compression:
-            lessons = GivenPairs(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
-        self.datasets[split] = Corpus(pairs, compressions=stream if as_input else None, lessons=lessons)
+            compression_pairs = GivenPairs(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
+        self.datasets[split] = Corpus(
+            pairs, compressions=stream if as_input else None, compression_pairs=compression_pairs
+        )
 
-    def own_generator(self, models: list[NetworkModel], args: Any) -> Generator | None:
+    def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
         if needs_stock_generator(args):
             return None
         networks: list[Any] = [model.network for model in models]
@@ -112,7 +111,7 @@ class AidedTranslationTask(BaseTask):
             )
         return super().get_interactive_tokens_and_lengths(lines, encode_fn)
 
-    def inference_step(self, generator: Any, models: list[NetworkModel], sample: Sample, **kwargs: Any) -> Generated:
+    def inference_step(self, generator: Any, models: list[Seq2SeqModel], sample: Sample, **kwargs: Any) -> Generated:
         inputs = sample["net_input"]
         if self.reads_compressions and self.cfg.compressor and "compression_tokens" not in inputs:
             inputs["compression_tokens"] = self._compress(inputs["src_tokens"])

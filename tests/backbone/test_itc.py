@@ -74,16 +74,17 @@ def test_awkward_pairs_give_finite_losses_and_gradients(predictor, precision, so
     model = compressor(text_predictor=predictor).train()
     if precision == "float16":  # as --fp16 does
         model.half()
+    model.itc.enable_losses()
     kept = padded(
         [[token in target for token in source] for source, target in zip(sources, targets, strict=True)], end=0, fill=0
     )
     with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16"):
         losses = model.itc.losses(model.encoder.base(padded(sources)), padded(targets), kept, 0.1)
-    total = losses.compression + losses.fertility
+    total = losses["compression"] + losses["fertility"]
     total.backward()
     assert total.isfinite()
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
-    assert losses.unaligned == (unalignable if predictor == "ctc" else 0)
+    assert losses["unaligned"] == (unalignable if predictor == "ctc" else 0)
 
 
 @pytest.mark.parametrize(("paragraphs", "count"), [(False, 1), (True, 12)])

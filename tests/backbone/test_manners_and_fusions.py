@@ -7,7 +7,7 @@ import toys
 from toys import AIDED, ALL, COMPRESSIONS, SOURCES, TARGETS, close
 
 from tc_fairseq.networks import generation
-from tc_fairseq.networks.spec import ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.nn import cache
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.lookup import LEAST_KEYS
@@ -79,7 +79,7 @@ def test_save_and_reload(no_grad, tmp_path, manner, fusion):
     model = toys.network(manner, fusion)
     torch.save((toys.spec(manner, fusion).to_state(), model.state_dict()), tmp_path / "saved")
     state, weights = torch.load(tmp_path / "saved", weights_only=True)
-    again = ModelSpec.from_state(state).build().eval()
+    again = Seq2SeqSpec.from_state(state).build().eval()
     again.load_state_dict(weights)
     close(toys.log_probs(again), toys.log_probs(model), 0)
 

@@ -14,7 +14,8 @@ from tc_fairseq.checkpoints.checkpoint import weights_for
 from tc_fairseq.checkpoints.stock import stock_config
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks import generation
-from tc_fairseq.networks.spec import TRANSLATION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import TRANSLATION
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.vocabulary import EOS, PAD
 
@@ -36,8 +37,9 @@ def twins(**options):
         for name, parameter in stock.named_parameters():
             if "norm" in name or "bias" in name:  # as built they are all alike, and a mix-up would not show
                 parameter += 0.2 * torch.randn_like(parameter)
-    ours = ModelSpec(TRANSLATION, stock_config(vars(args)), toys.VOCABULARY, toys.VOCABULARY).build()
-    ours.load_state_dict(weights_for(ours, stock.state_dict()))
+    spec = Seq2SeqSpec(TRANSLATION, stock_config(vars(args)), toys.VOCABULARY, toys.VOCABULARY)
+    ours = spec.build()
+    ours.load_state_dict(weights_for(spec, stock.state_dict()))
     return stock.eval(), ours.eval(), dictionary
 
 

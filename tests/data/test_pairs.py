@@ -16,8 +16,10 @@ def stream(rows):
 def test_a_word_is_kept_whatever_its_case_pieces_and_punctuation():
     vocabulary = Vocabulary([*SPECIAL_SYMBOLS, "▁Today", ",", "▁po", "lice", "▁Police", "▁came", "▁late", "."])
     source, target = "▁Today , ▁po lice ▁came ▁late .", "▁Police ▁came ."
-    lessons = GivenPairs(*(stream([vocabulary.encode(text.split())]) for text in (source, target)), vocabulary)
-    assert lessons(0, 1).kept == [False, False, True, True, True, False, False]
+    compression_pairs = GivenPairs(
+        *(stream([vocabulary.encode(text.split())]) for text in (source, target)), vocabulary
+    )
+    assert compression_pairs(0, 1).kept == [False, False, True, True, True, False, False]
 
 
 def noised(seed=1, longest=100, **noise):
@@ -39,5 +41,5 @@ def test_the_labels_are_the_noisers_record():
 
 
 def test_noise_never_outgrows_the_model():
-    lesson = noised(longest=13)(0, 1)
-    assert len(lesson.source) == len(lesson.kept) == 13
+    pair = noised(longest=13)(0, 1)
+    assert len(pair.source) == len(pair.kept) == 13

@@ -8,7 +8,8 @@ from toys import SOURCES, close, config, left_padded, network, previous
 import tc_fairseq
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks import generation
-from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses
@@ -117,7 +118,7 @@ def test_etc_joint_gives_its_compressor_raw_text(work, from_bart):
     bart, tokens = tc_fairseq.load(work / "bart"), ["cat", "&apos;s", "red", "@-@", "fox", "."]
     host = Vocabulary([*SPECIAL_SYMBOLS, *tokens])
     settings = config(manner="etc_joint", fusion="bbf", source_moses="en")
-    manner = ModelSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder.manner
+    manner = Seq2SeqSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder.manner
     read, *_ = manner.choose_words(padded([host.encode(tokens)]), 0.6)
     assert bart.spec.source.decode(read[0].tolist()) == "cat's red-fox."
 

@@ -20,10 +20,8 @@ from tc_fairseq.files.lines import clean, write_lines
 def test_export_averages_the_last_checkpoints(work, tmp_path):
     save_dir = work.checkpoint("plain").parent
     tc("export", save_dir, "--last", 2, "-o", tmp_path, "--subwords", work / "spm")
-    a, b = (Checkpoint(next(save_dir.glob(f"checkpoint_*_{n}.pt"))).network().state_dict() for n in (40, 60))
-    torch.testing.assert_close(
-        Checkpoint(tmp_path).network().state_dict(), {name: (a[name] + b[name]) / 2 for name in a}
-    )
+    a, b = (Checkpoint(next(save_dir.glob(f"checkpoint_*_{n}.pt"))).model().weights for n in (40, 60))
+    torch.testing.assert_close(Checkpoint(tmp_path).model().weights, {name: (a[name] + b[name]) / 2 for name in a})
 
 
 def test_a_folder_works_after_being_moved_and_holds_no_path(work, tmp_path):

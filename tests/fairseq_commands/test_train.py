@@ -26,7 +26,7 @@ def test_the_owners_command_needs_no_task_and_no_criterion(work, tmp_path):
     schedule = ["--lr-scheduler", "inverse_sqrt", "--warmup-updates", 4000]
     log = train(work / "translation", "transformer_bbf", tmp_path, *schedule, optimizer="adam")
     assert list(losses(log)) == [1, 2, 3]
-    assert Checkpoint(tmp_path / "checkpoint_last.pt").spec().config.fusion == "bbf"
+    assert Checkpoint(tmp_path / "checkpoint_last.pt").spec.config.fusion == "bbf"
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -11,7 +11,7 @@ FROZEN = ["--lr", 0, "--disable-validation"]
 
 
 def weights(path):
-    return Checkpoint(path).network().state_dict()
+    return Checkpoint(path).model().weights
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,10 @@ pytestmark = pytest.mark.usefixtures("no_grad")
 
 def our_logits(contents, lines, targets, pad=padded):
     sources, wanted = (
-        [contents.spec.source.encode(contents.subwords.encode(x)) for x in xs] for xs in (lines, targets)
+        [contents.model.spec.source.encode(contents.subwords.encode(x)) for x in xs] for xs in (lines, targets)
     )
-    logits = contents.network.eval().decoder.output(contents.network(pad(sources), previous(wanted)))
+    network = contents.model.network().eval()
+    logits = network.decoder.output(network(pad(sources), previous(wanted)))
     return [row[: len(target) + 1] for row, target in zip(logits, wanted, strict=True)]
 
 
@@ -69,18 +70,16 @@ def test_greedy_search_follows_the_generation_settings(tiny_bart, theirs, monkey
     options = SearchOptions(beam=1, **contents.settings.search)
     for line in LINES[:2]:
         source = tokenizer(line, return_tensors="pt").input_ids
-        ((best,),) = generation.compress([contents.network.eval()], source[:, 1:], 1.0, options)
+        ((best,),) = generation.compress([contents.model.network().eval()], source[:, 1:], 1.0, options)
         assert best.tokens == model.generate(source, num_beams=1, early_stopping=False)[0, 2:-1].tolist()
 
 
 def test_the_forced_bos_counts_towards_a_repeated_ngram(tiny_bart, monkeypatch):
-    contents = read_bart(tiny_bart)
+    network = read_bart(tiny_bart).model.network()
     monkeypatch.setattr(generation, "allowed_length", lambda network, tokens, *_, **__: len(tokens))
-    contents.network.decoder.output.register_forward_hook(
-        lambda _, x, logits: logits.index_fill(1, torch.tensor(0), 99)
-    )
+    network.decoder.output.register_forward_hook(lambda _, x, logits: logits.index_fill(1, torch.tensor(0), 99))
     options = SearchOptions(beam=1, as_translation=True, no_repeat_ngram=3)
-    ((best,),) = generation.compress([contents.network.eval()], padded([range(9, 19)]), 1.0, options)
+    ((best,),) = generation.compress([network.eval()], padded([range(9, 19)]), 1.0, options)
     assert best.tokens[:2] == [0, 0] and best.tokens[2] != 0
 
 

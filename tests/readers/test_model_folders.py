@@ -17,7 +17,7 @@ from commands import fairseq, tc
 from reader_toys import tc_json, train_reader
 
 import tc_fairseq
-from tc_fairseq.checkpoints.reader_checkpoint import SavedReader
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.corpora.squad import read_squad
 from tc_fairseq.errors import UserError
 from tc_fairseq.metrics.squad import squad_per_question
@@ -102,7 +102,7 @@ def test_checkpoints_are_averaged_and_only_an_export_is_replaced(encoder, traine
     for _ in range(2):
         tc("export", tmp_path, "-o", tmp_path / "model", "--last", 2)
     first, second, mean = (
-        SavedReader(tmp_path / n).weights for n in ("checkpoint_1_1.pt", "checkpoint_1_2.pt", "model")
+        Checkpoint(tmp_path / n).model().weights for n in ("checkpoint_1_1.pt", "checkpoint_1_2.pt", "model")
     )
     torch.testing.assert_close(mean, {name: (first[name] + second[name]) / 2 for name in first})
     with pytest.raises(UserError, match="are different models"):
@@ -162,5 +162,5 @@ def test_the_commands_of_the_manual_run(encoder, sets, tmp_path, monkeypatch):
     commands = subprocess.run(["bash", "-euc", spell + script], capture_output=True, text=True, check=True).stdout
     for name, *arguments in map(str.split, commands.splitlines()):
         fairseq(name, *arguments[:1], *arguments[3:]) if name == "train" else tc(name, *arguments)
-    assert SavedReader("checkpoints/itc/checkpoint_last.pt").spec.config.manner == "itc"
+    assert Checkpoint("checkpoints/itc/checkpoint_last.pt").model().spec.config.manner == "itc"
     assert len(json.loads(Path("bef.json").read_text())) == 43

@@ -7,26 +7,36 @@ import pytest
 import torch
 import transformers
 
-from tc_fairseq.checkpoints.reader_checkpoint import new_reader
+from tc_fairseq.checkpoints.warm_start import warm_start
 from tc_fairseq.corpora.nli import Pair
 from tc_fairseq.corpora.squad import Question
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.readers.heads import ChoiceHead, SpanHead
 from tc_fairseq.networks.readers.rows import collated
 from tc_fairseq.nn.precision import freeze_for_decoding
+from tc_fairseq.pretrained.encoder import read_encoder
 
 PAIRS = [Pair("", "the old cat sees a small red bird", "a dog likes the river"), Pair("", "who is there", "zebras")]
 NAT = {"nat_layers": 1, "nat_embed_dim": 16, "nat_ffn_embed_dim": 16, "nat_attention_heads": 2}
 SQUAD_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 
 
+def new_reader(task, options):
+    donor = read_encoder(options["encoder"])
+    spec = donor.spec.successor(task, options)
+    warm_start(network := spec.build(), spec, donor, "the encoder")
+    return spec, network
+
+
 def batch_for(spec, network, examples, compress=lambda text: text[:7]):
     reading = spec.reading
     texts = {text: compress(text) for example in examples for text in reading.texts(example)}
-    items = [
-        item for each in examples for item in reading.items(each, texts if spec.config.reads_compressions else None)
+    features = [
+        feature
+        for each in examples
+        for feature in reading.features(each, texts if spec.config.reads_compressions else None)
     ]
-    return collated(items, network.encoder.base.padding)
+    return collated(features, network.encoder.base.padding)
 
 
 def awake(network):
@@ -136,7 +146,7 @@ def test_the_verifier_s_loss_is_averaged_in_and_the_question_is_no_candidate():
 
 
 def test_questions_may_differ_in_their_number_of_options():
-    rows, scores = {"items": torch.tensor([0, 0, 1, 1, 1])}, torch.zeros(5, 1)
+    rows, scores = {"features": torch.tensor([0, 0, 1, 1, 1])}, torch.zeros(5, 1)
     loss, _ = ChoiceHead(4, 0).loss((scores,), rows, torch.tensor([[1], [2]]), smoothing=0.1)
     torch.testing.assert_close(loss, torch.tensor([2.0, 3]).log())
 

@@ -11,7 +11,7 @@ from commands import NAT, fairseq, tc
 from reader_toys import FILES, MANNERS, SCORERS, TASKS, reader_training, tc_json, train_reader
 
 import tc_fairseq
-from tc_fairseq.checkpoints.reader_checkpoint import SavedReader
+from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.baselines import BASELINES
 
@@ -86,7 +86,10 @@ def test_itc_s_first_stage_learns_what_to_keep_and_hands_it_on(encoder, sets, tm
     assert list(tc_fairseq.load(tmp_path / "itc").kept_words(["the old  red blue cat sees", ""])) == ["red blue", ""]
 
     train_reader(sets, "entailment", tmp_path / "2", "--manner", "itc", "--warm-start", tmp_path / "itc", "--lr", 1e-9)
-    first, second = SavedReader(tmp_path / "itc").weights, SavedReader(tmp_path / "2/checkpoint_last.pt").weights
+    first, second = (
+        Checkpoint(tmp_path / "itc").model().weights,
+        Checkpoint(tmp_path / "2/checkpoint_last.pt").model().weights,
+    )
     torch.testing.assert_close({name: second[name] for name in first}, first)
     with pytest.raises(UserError, match=r"differs in encoder\.manner\.decoder\.layers\.1"):
         train_reader(
@@ -101,7 +104,7 @@ def test_the_first_stage_denoises_text_without_pairs_and_can_leave_the_encoder_a
     for updates in (1, 3):
         options = ["--encoder", encoder("roberta"), *NAT, "--freeze-encoder"]
         train_reader(tmp_path, "reader_compression", tmp_path / str(updates), *options, updates=updates)
-    early, late = (SavedReader(tmp_path / f"{updates}/checkpoint_last.pt").weights for updates in (1, 3))
+    early, late = (Checkpoint(tmp_path / f"{updates}/checkpoint_last.pt").model().weights for updates in (1, 3))
     assert {name.split(".")[1] for name in early if not early[name].equal(late[name])} == {"manner"}
 
 

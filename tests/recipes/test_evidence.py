@@ -10,7 +10,8 @@ from commands import TINY
 import tc_fairseq
 from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.networks.config import ModelConfig
-from tc_fairseq.networks.spec import TRANSLATION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import TRANSLATION
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
 
@@ -48,7 +49,7 @@ def test_the_wide_control_has_the_parameters_of_bbf(recipe, profile):
     vocabulary, counts = Vocabulary(SPECIAL_SYMBOLS), []
     for args in found.values():
         with torch.device("meta"):
-            network = ModelSpec(TRANSLATION, ModelConfig.of(vars(args)), vocabulary, vocabulary).build()
+            network = Seq2SeqSpec(TRANSLATION, ModelConfig.of(vars(args)), vocabulary, vocabulary).build()
         counts.append(sum(parameter.numel() for parameter in network.parameters()))
     assert counts[0] == pytest.approx(counts[1], rel=0.005)
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks import generation
-from tc_fairseq.networks.spec import COMPRESSION, ModelSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.nn.batches import is_text, padded
 from tc_fairseq.search.beam import beam_search
 from tc_fairseq.search.candidates import top_k
@@ -40,7 +41,7 @@ def equation_4(model, source, output, alpha, beta):
 def test_a_wide_beam_equals_exhaustive_search(alpha, beta):
     vocabulary = Vocabulary([*SPECIAL_SYMBOLS, "a", "b"])
     torch.manual_seed(2)
-    model = ModelSpec(COMPRESSION, toys.config(), vocabulary, vocabulary).build().eval()
+    model = Seq2SeqSpec(COMPRESSION, toys.config(), vocabulary, vocabulary).build().eval()
     sources, limits = [[4, 5, 5, 4, 5], [5, 4], [4, 4, 5]], [3, 1, 2]
     source = toys.left_padded(sources)
     stepper = DecoderStepper(model.decoder, model.encoder(source), attention=True)

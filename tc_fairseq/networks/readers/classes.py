@@ -19,7 +19,7 @@ class ChoiceReading(Reading[Choice]):
     def texts(self, example: Choice) -> tuple[str, ...]:
         return (example.passage,)
 
-    def plain_items(self, example: Choice) -> list[Feature]:
+    def plain_features(self, example: Choice) -> list[Feature]:
         """[CLS] P Q [SEP] O [SEP]. The passage is cut at its end, and at the same place for every option."""
         longest = min(self.config.max_question_length, self.room // 3)
         question, *options = (
@@ -29,7 +29,7 @@ class ChoiceReading(Reading[Choice]):
         rows = [self.tokenizer.row([Chunk(passage, text=1), Chunk(question)], [Chunk(option)]) for option in options]
         return [Feature(rows, (LETTERS.index(example.gold),) if example.gold else ())]
 
-    def predict(self, example: Choice, items: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
+    def predict(self, example: Choice, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
         return Verdict.of(LETTERS[: len(example.options)], outputs[0][0])
 
 
@@ -49,9 +49,9 @@ class Entailment(Reading[Pair]):
     def texts(self, example: Pair) -> tuple[str, ...]:
         return example.premise, example.hypothesis
 
-    def plain_items(self, example: Pair) -> list[Feature]:
+    def plain_features(self, example: Pair) -> list[Feature]:
         row = self.whole_texts(self.texts(example), self.config.max_seq_len)
         return [Feature([row], (LABELS.index(example.gold),) if example.gold in LABELS else ())]
 
-    def predict(self, example: Pair, items: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
+    def predict(self, example: Pair, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
         return Verdict.of(LABELS, outputs[0][0])

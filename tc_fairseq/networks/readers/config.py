@@ -4,28 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from tc_fairseq.backbone.manners import MANNERS
 from tc_fairseq.errors import UserError
-from tc_fairseq.networks.config import CHOICES, ItcOptions, flag, option
+from tc_fairseq.networks.config import NetworkConfig, flag, option
+from tc_fairseq.networks.spec import READER_COMPRESSION
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.precision import PRECISIONS
-from tc_fairseq.text.length import DEFAULT_RATIO, PARAGRAPH_RATIO, check_ratio
 
 ARCHITECTURE = "aided_reader"
 SPAN_READING, CHOICE_READING, ENTAILMENT = "span_reading", "choice_reading", "entailment"
-READER_COMPRESSION = "reader_compression"  # ITC's stage 1
 TASKS = (SPAN_READING, CHOICE_READING, ENTAILMENT, READER_COMPRESSION)
-
-_CHOICES = {
-    "manner": ("none", "etc_pipeline", "itc"),
-    "fusion": ("bef",),
-    "text_order": ("passage_first", "question_first"),
-    "text_predictor": CHOICES["text_predictor"],
-    "compressor_precision": PRECISIONS,
-}
 
 
 @dataclass
-class ReaderConfig(ItcOptions):
+class ReaderConfig(NetworkConfig):
     encoder: str = option("albert/albert-base-v2", "a Hugging Face encoder's name or folder")
     freeze_encoder: bool = option(False, "train only what is added to the encoder")
     dropout: float = option(0.1, "dropout in fusion, ITC and classifiers; the encoder keeps its own")
@@ -39,9 +31,7 @@ class ReaderConfig(ItcOptions):
     )
     verifier: bool = option(False, "spans: add a classifier of whether the question can be answered")
 
-    manner: str = option("none", "where the backbone comes from: none, etc_pipeline or itc")
     fusion: str = option("bef", "bef, the only fusion for a reader")
-    no_fusion_ffn: bool = option(False, "fuse by attention alone")
     compression_ratio: float = option(
         0.4, "a compression's greatest share of its text (default: ITC 0.4; ETC 0.3, and 0.6 for entailment)"
     )
@@ -52,36 +42,33 @@ class ReaderConfig(ItcOptions):
     def of(task: str, options: Mapping[str, Any]) -> ReaderConfig:
         """Check the options, and fill in the defaults that depend on the task."""
         defaults: dict[str, Any] = {"manner": "itc"} if task == READER_COMPRESSION else {}
-        if options.get("manner") == "etc_pipeline":
-            defaults["compression_ratio"] = DEFAULT_RATIO if task == ENTAILMENT else PARAGRAPH_RATIO
         config = ReaderConfig(**defaults | ReaderConfig.given(options))
+        if config.manner in MANNERS and options.get("compression_ratio") is None:
+            config.compression_ratio = config.manner_class.default_ratio(paragraphs=task != ENTAILMENT)
         if config.verifier and task != SPAN_READING:
             raise UserError(f"only {SPAN_READING} has a verifier. Leave out --verifier.")
-        if task == READER_COMPRESSION and config.manner != "itc":
+        if task == READER_COMPRESSION and not config.manner_class.selects_words:
             raise UserError(f"{READER_COMPRESSION} is the first stage of ITC. Leave out --manner.")
         return config
 
     def __post_init__(self) -> None:
         if self.fusion in ("bdf", "bbf"):
             raise UserError(f"--fusion {self.fusion} needs a decoder, and a reader has none. Use --fusion bef.")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise UserError(f"a reader's {flag(name)} is one of {', '.join(choices)}, not {value!r}.")
+        self.check_choices(
+            manner=("none", *(name for name, manner in MANNERS.items() if not manner.holds_compressor)),
+            fusion=("bef",),
+            text_order=("passage_first", "question_first"),
+            compressor_precision=PRECISIONS,
+        )
         for name in (f.name for f in fields(self) if f.type is int):
             if (value := getattr(self, name)) < (least := 0 if name == "doc_stride" else 1):
                 raise UserError(f"{flag(name)} must be {least} or more, but is {value}.")
-        if (dim := self.nat_embed_dim) % (heads := self.nat_attention_heads):
-            raise UserError(f"--nat-attention-heads {heads} does not divide --nat-embed-dim {dim}.")
-        check_ratio(self.compression_ratio)
-
-    @property
-    def reads_compressions(self) -> bool:
-        return self.manner == "etc_pipeline" and self.compression_ratio > 0
+        super().__post_init__()
 
     def check_compressor(self, compressor: object) -> None:
         if self.reads_compressions and not compressor:
-            raise UserError("--manner etc_pipeline needs a compressor. Name its model folder with --compressor.")
-        if compressor and self.manner != "etc_pipeline":
+            raise UserError(f"--manner {self.manner} needs a compressor. Name its model folder with --compressor.")
+        if compressor and not self.manner_class.reads_compressions:
             raise UserError("only --manner etc_pipeline reads compressions as text. Add it, or leave out --compressor.")
 
     def nat_stack(self, positions: int) -> StackConfig:

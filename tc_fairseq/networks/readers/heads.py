@@ -23,7 +23,7 @@ class Projection(nn.Module):
 
 
 def _judged(logits: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
-    """Each item's cross-entropy, smoothed over the classes that are not masked, and whether its best class is right."""
+    """Each feature's cross-entropy, smoothed over the unmasked classes, and whether its best class is right."""
     log_probs, allowed = logits.log_softmax(1), logits != -torch.inf
     spread = -log_probs.masked_fill(~allowed, 0).sum(1) / allowed.sum(1)
     return torch.lerp(F.nll_loss(log_probs, target, reduction="none"), spread, smoothing), logits.argmax(1) == target
@@ -31,7 +31,7 @@ def _judged(logits: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, T
 
 class Head(nn.Module):
     def loss(self, logits: Logits, rows: Rows, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
-        """Return each item's loss, and whether it is right."""
+        """Return each feature's loss, and whether it is right."""
         raise NotImplementedError
 
 
@@ -77,6 +77,6 @@ class ChoiceHead(Classifier):
         super().__init__(dim, 1, dropout)
 
     def loss(self, logits: Logits, rows: Rows, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
-        by_question = list(logits[0][:, 0].split(rows["items"].bincount().tolist()))
+        by_question = list(logits[0][:, 0].split(rows["features"].bincount().tolist()))
         scores = nn.utils.rnn.pad_sequence(by_question, batch_first=True, padding_value=-torch.inf)
         return _judged(scores, target[:, 0], smoothing)

@@ -13,7 +13,7 @@ from tc_fairseq.networks.readers.heads import Head
 from tc_fairseq.networks.readers.rows import Chunk, Feature, Row
 from tc_fairseq.networks.readers.tokenizer import Tokenizer
 
-Outputs = Sequence[np.ndarray]  # a head's logits for the rows of one item
+Outputs = Sequence[np.ndarray]  # a head's logits for the rows of one feature
 
 SHORTEST_ROW = 16
 
@@ -51,20 +51,20 @@ class Reading[Example]:
         """What is compressed. It never includes the question, let alone the answer."""
         raise NotImplementedError
 
-    def plain_items(self, example: Example) -> list[Feature]:
+    def plain_features(self, example: Example) -> list[Feature]:
         raise NotImplementedError
 
-    def predict(self, example: Example, items: Sequence[Feature], outputs: Sequence[Outputs]) -> Any:
+    def predict(self, example: Example, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Any:
         """A named tuple whose first field is the answer."""
         raise NotImplementedError
 
-    def items(self, example: Example, compressions: Mapping[str, str] | None = None) -> list[Feature]:
+    def features(self, example: Example, compressions: Mapping[str, str] | None = None) -> list[Feature]:
         """Every window gets the compression of the whole passage."""
-        items = self.plain_items(example)
+        features = self.plain_features(example)
         if compressions is None:
-            return items
+            return features
         compression = self.whole_texts([compressions[text] for text in self.texts(example)], self.positions)
-        return [item._replace(compression=compression) for item in items]
+        return [feature._replace(compression=compression) for feature in features]
 
     def whole_texts(self, texts: Sequence[str], longest: int) -> Row:
         """A row of one or two texts, each to be compressed on its own. The longer one is cut first."""

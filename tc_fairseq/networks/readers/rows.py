@@ -1,4 +1,4 @@
-"""A reader's input: rows made of pieces of text, and batches of them."""
+"""A reader's input: rows made of chunks of text, and batches of them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,12 +31,12 @@ class Feature(NamedTuple):
 
 
 def length(row: Row) -> int:
-    return sum(len(piece.ids) for piece in row)
+    return sum(len(chunk.ids) for chunk in row)
 
 
 def first_text(row: Row) -> slice:
     """Where a row has its passage."""
-    index = next(index for index, piece in enumerate(row) if piece.text)
+    index = next(index for index, chunk in enumerate(row) if chunk.text)
     return slice(length(row[:index]), length(row[: index + 1]))
 
 
@@ -45,22 +45,22 @@ def stacked(rows: Sequence[Row], padding: int) -> Rows:
     table[0] = padding
     for index, row in enumerate(rows):
         end = 0
-        for piece in row:
-            start, end = end, end + len(piece.ids)
-            table[0, index, start:end] = piece.ids
-            table[1:, index, start:end] = [[piece.segment], [piece.text], [1]]
+        for chunk in row:
+            start, end = end, end + len(chunk.ids)
+            table[0, index, start:end] = chunk.ids
+            table[1:, index, start:end] = [[chunk.segment], [chunk.text], [1]]
     ids, segments, texts, mask = torch.from_numpy(table)
     return {"ids": ids, "segments": segments, "texts": texts, "mask": mask.bool()}
 
 
-def collated(items: Sequence[Feature], padding: int) -> dict[str, Rows]:
+def collated(features: Sequence[Feature], padding: int) -> dict[str, Rows]:
     """A network's arguments. A compression that several rows share is encoded once, and `copies` hands it out."""
-    batch = {"rows": stacked([row for item in items for row in item.rows], padding)}
-    batch["rows"]["items"] = torch.tensor([index for index, item in enumerate(items) for _ in item.rows])
-    if given := [item.compression for item in items if item.compression is not None]:
-        keys = [tuple(piece.ids.tobytes() for piece in row) for row in given]
+    batch = {"rows": stacked([row for feature in features for row in feature.rows], padding)}
+    batch["rows"]["features"] = torch.tensor([index for index, feature in enumerate(features) for _ in feature.rows])
+    if given := [feature.compression for feature in features if feature.compression is not None]:
+        keys = [tuple(chunk.ids.tobytes() for chunk in row) for row in given]
         distinct = dict(zip(keys, given, strict=True))
         places = {key: place for place, key in enumerate(distinct)}
-        copies = torch.tensor([places[key] for key in keys])[batch["rows"]["items"]]
+        copies = torch.tensor([places[key] for key in keys])[batch["rows"]["features"]]
         batch["compressions"] = {**stacked(list(distinct.values()), padding), "copies": copies}
     return batch

@@ -8,5 +8,5 @@ class Sentences(Reading[str]):
     def texts(self, example: str) -> tuple[str, ...]:
         return (example,)
 
-    def plain_items(self, example: str) -> list[Feature]:
+    def plain_features(self, example: str) -> list[Feature]:
         return [Feature([self.whole_texts([example], self.config.max_seq_len)])]

@@ -52,16 +52,16 @@ class SpanReading(Reading[Question]):
         beyond = max(0, len(self.tokenizer.encode(example.passage).ids) - size)
         return [slice(start, start + size) for start in range(0, beyond + stride, stride)]
 
-    def plain_items(self, example: Question) -> list[Feature]:
+    def plain_features(self, example: Question) -> list[Feature]:
         passage, question = self.tokenizer.encode(example.passage).ids, self._question(example)
-        gold, items = self.gold_tokens(example), []
+        gold, features = self.gold_tokens(example), []
         for window in self.windows(example):
             texts = [Chunk(passage[window], text=1)], [question]
             row = self.tokenizer.row(*(texts if self.config.text_order == "passage_first" else texts[::-1]))
             shift = first_text(row).start - window.start
             inside = gold and window.start <= gold[0] and gold[1] < window.stop
-            items.append(Feature([row], (gold[0] + shift, gold[1] + shift) if gold and inside else (0, 0)))
-        return items
+            features.append(Feature([row], (gold[0] + shift, gold[1] + shift) if gold and inside else (0, 0)))
+        return features
 
     def gold_tokens(self, example: Question) -> tuple[int, int] | None:
         """The first and last token of the answer. Of several answers, the first that tokens spell most exactly."""
@@ -74,14 +74,16 @@ class SpanReading(Reading[Question]):
                 found.append((abs(len(spelled) - (end - start)), (int(touched[0]), int(touched[-1]))))
         return min(found, key=lambda candidate: candidate[0])[1] if found else None
 
-    def predict(self, example: Question, items: Sequence[Feature], outputs: Sequence[Outputs]) -> Answer:
+    def predict(self, example: Question, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Answer:
         """The best span, however unlikely. The window that is surest of an answer speaks for the passage."""
         offsets = self.tokenizer.encode(example.passage).offsets
         if not len(offsets):
             return Answer("", 0, NO_SPAN_ODDS)
         spans, nulls, doubts = [], [], []
-        for window, item, ((starts,), (ends,), *verdicts) in zip(self.windows(example), items, outputs, strict=True):
-            passage = first_text(item.rows[0])
+        for window, feature, ((starts,), (ends,), *verdicts) in zip(
+            self.windows(example), features, outputs, strict=True
+        ):
+            passage = first_text(feature.rows[0])
             score, first, last = _best_span(starts[passage], ends[passage], self.config.max_answer_length)
             spans.append((score, offsets[window][first, 0], offsets[window][last, 1]))
             nulls.append(starts[0] + ends[0])

@@ -59,13 +59,13 @@ class Tokenizer:
 
     def marks(self, texts: int) -> int:
         """How many special tokens a row of one or two texts has."""
-        return sum(len(piece.ids) for place, piece in self._templates[texts] if place is None)
+        return sum(len(chunk.ids) for place, chunk in self._templates[texts] if place is None)
 
     def row(self, *texts: Sequence[Chunk]) -> Row:
         """[CLS] first [SEP] second [SEP], or what this encoder has in its place."""
         row = []
         for place, model in self._templates[len(texts)]:
-            row += [model] if place is None else [piece._replace(segment=model.segment) for piece in texts[place]]
+            row += [model] if place is None else [chunk._replace(segment=model.segment) for chunk in texts[place]]
         return row
 
     def vocabulary(self, size: int) -> Vocabulary:

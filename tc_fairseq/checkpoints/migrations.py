@@ -1,0 +1,28 @@
+"""From what earlier releases saved to today's format. Settings that a format lacks take their defaults."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from tc_fairseq.errors import UserError
+
+FORMAT = 4
+
+
+def check_format(version: int, name: object) -> None:
+    if version > FORMAT:
+        raise UserError(f"{name} has format {version}, but this tc_fairseq reads up to format {FORMAT}. Upgrade it.")
+
+
+def migrated_record(record: Mapping[str, Any], name: object) -> dict[str, Any]:
+    """Before format 4, a reader's spec and any other's had keys of their own."""
+    check_format(record.get("format", FORMAT), name)
+    return {"spec" if key in ("blueprint", "reader") else key: value for key, value in record.items()}
+
+
+def migrated_weights(weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Before format 3, encoder-side fusion had no residual."""
+    fusion = "encoder.fusion.encoder_side."
+    closed = {f"{fusion}residual": torch.zeros(())} if f"{fusion}attention.output.bias" in weights else {}
+    return closed | dict(weights)

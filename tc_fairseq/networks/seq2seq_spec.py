@@ -1,0 +1,130 @@
+"""The spec of a translator or a compressor on our own Transformer."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from tc_fairseq.backbone.manner import Host
+from tc_fairseq.errors import UserError
+from tc_fairseq.networks.config import ModelConfig
+from tc_fairseq.networks.etc_compressor import EtcCompressor
+from tc_fairseq.networks.itc_compressor import ItcCompressor
+from tc_fairseq.networks.seq2seq import Seq2Seq
+from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
+from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.embedding import token_table
+from tc_fairseq.nn.transformer import Decoder, Encoder
+from tc_fairseq.text.subwords import Subwords
+from tc_fairseq.text.vocabulary import Vocabulary
+
+
+@dataclass
+class Seq2SeqSpec(ModelSpec):
+    config: ModelConfig
+    source: Vocabulary
+    target: Vocabulary
+    compressor: Seq2SeqSpec | None = None  # for a manner that holds one
+    compressor_subwords: Subwords | None = None  # where that compressor has a vocabulary of its own
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "config": asdict(self.config),
+            "source": self.source.symbols,
+            "target": self.target.symbols,
+            "compressor": self.compressor and self.compressor.to_state(),
+            "compressor_subwords": self.compressor_subwords and self.compressor_subwords.model,
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Seq2SeqSpec:
+        return cls(
+            state["task"],
+            ModelConfig.of(state["config"]),
+            Vocabulary(state["source"]),
+            Vocabulary(state["target"]),
+            state["compressor"] and cls.from_state(state["compressor"]),
+            state["compressor_subwords"] and Subwords(state["compressor_subwords"]),
+        )
+
+    def build(self) -> Seq2Seq | ItcCompressor:
+        config = self.config
+        self._check()
+        embedding = token_table(len(self.source), config.encoder_embed_dim)
+        encoder = self.aided(Encoder(config.stack("encoder"), embedding), config.stack("encoder"))
+        if self.is_compressor and encoder.manner:
+            return ItcCompressor(encoder, self.source, paragraphs=config.paragraphs)
+
+        gated_layers = 1 if config.fuse_top_layer_only else config.decoder_layers
+        decoder = Decoder(
+            config.stack("decoder"),
+            embedding if config.share_all_embeddings else token_table(len(self.target), config.decoder_embed_dim),
+            memory_dim=config.encoder_embed_dim,
+            tied=config.share_all_embeddings or config.share_decoder_input_output_embed,
+            gated_layers=gated_layers if config.fusion in ("bdf", "bbf") else 0,
+            share_attention=config.share_memory_attention,
+            countdown=config.length_control,
+        )
+        if config.compression_ratio == 0:  # as for the fusion, which is then bypassed
+            for name, parameter in decoder.named_parameters():
+                if {"backbone_attention", "gate"} & set(name.split(".")):
+                    parameter.requires_grad_(False)
+        kind = EtcCompressor if self.is_compressor else Seq2Seq
+        return kind(encoder, decoder, self.target, paragraphs=config.paragraphs)
+
+    def host(self, base: Encoder) -> Host:
+        config, compressor = self.config, self.compressor and self.compressor.build()
+        if config.manner_class.holds_compressor and not isinstance(compressor, EtcCompressor):
+            raise UserError("ETC Joint needs a trained etc_compressor. Name its model folder with --compressor.")
+        return Host(
+            config=config,
+            dim=config.encoder_embed_dim,
+            embedding=base.embedding,
+            vocabulary=self.source,
+            positions=config.max_source_positions,
+            new_encoder=(lambda: Encoder(base.stack.config, base.embedding)) if config.independent_encoders else None,
+            compressor=compressor,
+            compressor_subwords=self.compressor_subwords,
+        )
+
+    def check_donor(self, donor: Seq2SeqSpec, parts: Collection[str], name: str) -> None:
+        cure = "Binarise both with the same dictionary (--srcdict, --tgtdict)."
+        self.source.require(donor.source.symbols, mine="the source data", theirs=name, cure=cure)
+        stacks = ["encoder"]
+        if "encoder.manner." in parts and self.config.manner_class.selects_words:
+            stacks.append("nat")
+        if "encoder.manner." in parts and self.compressor and donor.compressor:
+            self.compressor.check_donor(donor.compressor, ["decoder."], f"the compressor in {name}")
+        if "decoder." in parts:
+            self.target.require(donor.target.symbols, mine="the target data", theirs=name, cure=cure)
+            stacks.append("decoder")
+        differences = [
+            f"{stack} {field.name} is {there} there and {here} here"
+            for stack in stacks
+            for field in fields(StackConfig)
+            if field.compare
+            and (there := getattr(donor.config.stack(stack), field.name))
+            != (here := getattr(self.config.stack(stack), field.name))
+        ]
+        if differences:
+            raise UserError(f"{name} has another shape: {'; '.join(differences)}. Give both models the same size.")
+
+    def _check(self) -> None:
+        config, joined = self.config, self.source.symbols == self.target.symbols
+        cure = "Binarise with --joined-dictionary."
+        if self.task == COMPRESSION and not joined:
+            raise UserError(f"a compressor reads and writes one language, but its two dictionaries differ. {cure}")
+        if config.share_all_embeddings and not joined:
+            raise UserError(f"--share-all-embeddings needs one dictionary for both sides, but they differ. {cure}")
+        if config.share_all_embeddings and config.encoder_embed_dim != config.decoder_embed_dim:
+            raise UserError("--share-all-embeddings needs --decoder-embed-dim to equal --encoder-embed-dim.")
+        if self.task == COMPRESSION and (
+            config.fusion != "none" or (config.manner != "none" and not config.manner_class.selects_words)
+        ):
+            raise UserError("a compressor has no fusion. Leave out --fusion and --manner.")
+        if config.bos_token and self.task != COMPRESSION:
+            raise UserError("--bos-token is for compressors that start from BART. Leave it out.")
+        if config.length_control and (self.task, config.manner) != (COMPRESSION, "none"):
+            raise UserError("only an etc_compressor counts down to a budget. Leave out --length-control.")
+        if self.task == TRANSLATION and (config.manner == "none") != (config.fusion == "none"):
+            raise UserError(f"--fusion {config.fusion} does not fit this architecture. Choose the fusion by --arch.")
