@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from tc_fairseq.backbone.itc import WORTH_KEEPING
 from tc_fairseq.checkpoints.migrations import FORMAT, check_format
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.records import read_json
@@ -20,6 +21,9 @@ class Settings:
     architecture: str
     parameters: int = 0  # counted when the folder is written
     ratio: float
+    split_sentences: bool | None = None  # take a line sentence by sentence? None: yes, unless it has --paragraphs
+    fill: bool = False  # whether a compressor that selects words spends its whole budget
+    keep_above: float = WORTH_KEEPING  # if it does not, the fertility at which it stops
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -159,5 +159,5 @@ def test_export_replaces_an_earlier_export_but_nothing_else(work, tmp_path):
 def test_a_newer_format_is_refused(work, tmp_path):
     folder = shutil.copytree(work.model("plain"), tmp_path / "model")
     (folder / "config.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(UserError, match="has format 99, but this tc_fairseq reads up to format 3"):
+    with pytest.raises(UserError, match="has format 99, but this tc_fairseq reads up to format 4"):
         tc_fairseq.load(folder)
