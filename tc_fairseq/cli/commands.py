@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from tc_fairseq.cli import export, inspect, models, prepare, report
+from tc_fairseq.cli import export, importing, inspect, models, prepare, report
 
 COMMANDS: list[Callable[..., None]] = [
     models.compress,
     models.translate,
     inspect.inspect,
     export.export,
-    models.import_bart,
+    importing.import_bart,
     prepare.prepare,
     report.report,
 ]

@@ -13,7 +13,6 @@ from tc_fairseq.files.shards import SHARD_LINES, digest, in_shards
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 lazy from tc_fairseq.inference.model import Model
-lazy from tc_fairseq.pretrained.bart import read_bart
 
 Input = Annotated[str, typer.Option("--input", "-i", help="Text to read, a sentence a line; - is standard input.")]
 Output = Annotated[str, typer.Option("--output", "-o", help="File to write; - is standard output.")]
@@ -112,15 +111,3 @@ def translate(
         reported(results, "translated", loaded.description, total=total, ready=lambda: loaded.lines_done),
         at_once=batch_size == 1,
     )
-
-
-def import_bart(
-    source: Annotated[str, typer.Argument(help="A Hugging Face name or folder, or a fairseq BART checkpoint.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to make.")],
-    merges: Annotated[
-        Path | None,
-        typer.Option(help="GPT-2's vocab.bpe, for a fairseq checkpoint. [default: beside it, else the hub's]"),
-    ] = None,
-) -> None:
-    """Make a BART into an etc_compressor, to use or to train on."""
-    read_bart(source, merges=merges).write(output)
