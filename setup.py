@@ -41,6 +41,7 @@ setup(
         "pooch",
         "protobuf",  # transformers needs it to read a SentencePiece tokenizer
         "pyarrow",
+        "regex",
         "rich",
         "rouge-score",
         "sacrebleu>=2",

@@ -12,6 +12,8 @@ from tc_fairseq.corpora.cnndm import read_cnndm
 from tc_fairseq.corpora.gigaword import read_gigaword
 from tc_fairseq.corpora.google import read_google
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.packing import plain_name
+from tc_fairseq.files.paths import check_distinct
 from tc_fairseq.files.sides import write_parallel
 
 
@@ -27,7 +29,7 @@ def prepare(
         list[Path],
         typer.Argument(
             help="gigaword: articles, then titles. cnndm: CSV files, or stories, their folders or their archives. "
-            "google: JSON files. Any may be gzipped."
+            "google: JSON files. Any may be compressed."
         ),
     ],
     output: Annotated[
@@ -43,11 +45,26 @@ def prepare(
         raise UserError("only the stories of cnndm have URLs. Leave out --urls.")
     sides = len(files) if corpus is Corpus.GIGAWORD else 2
     suffixes = ["src", "tgt", *(f"tgt{number}" for number in range(2, sides))]
+    if (stale := Path(f"{output}.tgt{max(2, sides)}")).exists():
+        raise UserError(f"{stale} would be taken for a reference of the new set. Remove it, or give another --output.")
+    check_distinct(inputs=[*files, urls])
     if corpus is Corpus.GIGAWORD:
         examples = read_gigaword(files)
+    elif corpus is Corpus.CNNDM:
+        examples = read_cnndm(_each_once(files), urls)
     else:
-        read = read_google if corpus is Corpus.GOOGLE else lambda path: read_cnndm(path, urls)
-        examples = chain.from_iterable(map(read, files))
+        examples = chain.from_iterable(map(read_google, _each_once(files)))
 
     count = write_parallel(output, suffixes, examples)
     print(f"wrote {count:,} lines to {output}.{{{','.join(suffixes)}}}", file=sys.stderr)
+
+
+def _each_once(files: list[Path]) -> list[Path]:
+    """A pattern such as train.csv* also finds a file's compressed copy, which would double its examples."""
+    seen: dict[tuple[Path, str], Path] = {}
+    for file in files:
+        real = file.resolve()
+        if (key := (real.parent, plain_name(real))) in seen:
+            raise UserError(f"{seen[key]} and {file} are the same file, or its compressed copy. Name one of them.")
+        seen[key] = file
+    return files

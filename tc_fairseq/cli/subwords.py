@@ -1,13 +1,17 @@
 """tc-fairseq subwords: learn a subword model, and cut text into its pieces."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tc_fairseq.cli.models import Input, Output
+from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.packing import plain_name
 from tc_fairseq.files.parallel import in_processes
+from tc_fairseq.files.paths import check_distinct
 from tc_fairseq.text import moses, subwords
 
 app = typer.Typer(no_args_is_help=True, help="Learn and apply subword models.")
@@ -28,6 +32,9 @@ def learn(
     size: Annotated[int, typer.Option(metavar="N", help="At most N pieces, or for subword-nmt N merges.")] = 8000,
 ) -> None:
     """Learn a BPE model."""
+    if plain_name(output) != Path(output).name:
+        raise UserError(f"{output} would be compressed, and so of no use as a model. Give it another suffix.")
+    check_distinct(inputs=files)
     subwords.learn(kind.value, files, size, output)
 
 

@@ -1,9 +1,11 @@
 """The files of a recipe's --data folder, and the parallel text that recipes make of them."""
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.packing import PACKERS
 from tc_fairseq.files.sides import Example, read_parallel, write_parallel
 
 type Pairs = list[tuple[str, str]]
@@ -20,11 +22,15 @@ def need(data: Path, *patterns: str) -> Path:
     raise UserError(f"{data} has no {' or '.join(patterns)}. The recipe's README gives the layout of --data.")
 
 
+def variants(folder: Path, pattern: str) -> list[Path]:
+    """The files that match, compressed or not."""
+    return sorted(path for suffix in ("", *PACKERS) for path in folder.glob(pattern + suffix))
+
+
 def existing(path: Path) -> Path:
-    for candidate in (path, Path(f"{path}.gz")):
-        if candidate.is_file():
-            return candidate
-    raise UserError(f"{path} is missing, also as .gz. The recipe's README gives the layout of --data.")
+    if found := variants(path.parent, glob.escape(path.name)):
+        return found[0]
+    raise UserError(f"{path} is missing, also compressed. The recipe's README gives the layout of --data.")
 
 
 def read_pairs(prefix: Path, source: str = "src", target: str = "tgt") -> Pairs:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,9 +12,11 @@ from typing import Any, NamedTuple
 from tc_fairseq.corpora.layout import find, need
 from tc_fairseq.corpora.sampling import Sizes, held_out, sampled
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.delimited import read_table
 from tc_fairseq.files.fields import check_ids, field
 from tc_fairseq.files.output import open_output
-from tc_fairseq.files.records import read_json_lines, read_table
+from tc_fairseq.files.records import read_json_lines
+from tc_fairseq.files.tables import format_of
 
 logger = logging.getLogger(__name__)
 
@@ -56,11 +59,10 @@ def read_nli(path: str | Path) -> list[Pair]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    suffixes = {suffix.lower() for suffix in path.suffixes}
-    if suffixes & {".jsonl", ".json"}:
+    if format_of(path) == "JSON lines":
         return read_json_lines(path)
     # In the TSV files a quotation mark is text, and is often left open.
-    return read_table(path, ["sentence1", "sentence2"], quoting=".csv" in suffixes)
+    return read_table(path, ["sentence1", "sentence2"], quoting=format_of(path) == "CSV")
 
 
 def unpack_mnli(archive: Path) -> None:
@@ -70,7 +72,7 @@ def unpack_mnli(archive: Path) -> None:
             for name in (f"multinli_1.0_{split}.jsonl" for split in MNLI_SETS):
                 with members.open(f"multinli_1.0/{name}") as source, open_output(archive.with_name(name)) as target:
                     shutil.copyfileobj(source, target)
-    except (zipfile.BadZipFile, KeyError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
         archive.unlink()
         raise UserError(f"{archive.name} is not MNLI: {error}. Try again, or give the files with --data.") from None
 

@@ -3,12 +3,11 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.files.output import open_output
+from tc_fairseq.files.output import open_outputs
 from tc_fairseq.files.records import read_json
 
 
@@ -16,8 +15,7 @@ def write_predictions(
     views: Mapping[str, Callable[[Any], Any]], examples: Sequence[Any], predictions: Iterable[Any]
 ) -> None:
     """Write each file's view of the predictions. The files are opened first, so that a bad name wastes no work."""
-    with ExitStack() as stack:
-        streams = [stack.enter_context(open_output(path)) for path in views]
+    with open_outputs(list(views)) as streams:
         found = dict(zip((example.id for example in examples), predictions, strict=True))
         for stream, view in zip(streams, views.values(), strict=True):
             stream.write(json.dumps({name: view(each) for name, each in found.items()}, indent=0).encode() + b"\n")

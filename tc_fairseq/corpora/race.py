@@ -11,6 +11,7 @@ from tc_fairseq.corpora.sampling import Sizes, grouped, held_out, sampled
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import is_archive, open_archive, read_member
 from tc_fairseq.files.fields import check_ids, checked, field
+from tc_fairseq.files.packing import plain_suffix
 from tc_fairseq.files.records import parse_json, read_json, read_json_lines
 
 logger = logging.getLogger(__name__)
@@ -56,10 +57,10 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _is_passage(name: Path | PurePosixPath) -> bool:
-    return name.suffix in (".txt", ".json") and not name.name.lower().startswith((".", "readme"))
+    return plain_suffix(name) in (".txt", ".json") and not name.name.lower().startswith((".", "readme"))
 
 
-def _members(archive: Path, inside: str) -> Iterator[tuple[PurePosixPath, bytes]]:
+def _members(archive: Path, inside: str) -> Iterator[tuple[PurePosixPath, str]]:
     with open_archive(archive) as members:
         for name, file in members:
             if _is_passage(name) and (inside == "." or f"/{inside}/" in f"/{name}"):
@@ -109,7 +110,7 @@ def recipe_sets(data: Path, sizes: Sizes) -> dict[str, list[Any]]:
             for name, its in grouped(choices, lambda choice: choice.id.rpartition("-")[0]).items()
         ]
 
-    root = need(data, "race/RACE", "race/RACE*.tar.gz")
+    root = need(data, "race/RACE", "race/RACE*.tar*", "race/RACE*.tgz")
     sets = held_out(read_race(root / "train"), sizes, lambda choice: choice.passage)
     sets["test/race"] = sampled(read_race(root / "test"), sizes.test)
     return {f"{name}.jsonl": records(choices) for name, choices in sets.items()}

@@ -1,15 +1,14 @@
 """What a translator is trained and tested on, from WMT14 or IWSLT15."""
 
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
-from xml.sax.saxutils import unescape
 
 from tc_fairseq.corpora import iwslt, wmt
 from tc_fairseq.corpora.layout import write_pairs
-from tc_fairseq.files.lines import read_lines, write_lines
+from tc_fairseq.files.lines import write_lines
+from tc_fairseq.files.sgml import read_segments
 from tc_fairseq.files.shards import digest
 from tc_fairseq.files.sides import read_parallel
 
@@ -17,13 +16,8 @@ MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
 
 
 def read(path: Path) -> Iterator[str]:
-    """WMT's SGML is no XML: it leaves its ampersands bare. Both put one segment on a line."""
-    for line in read_lines(path):
-        if not path.name.removesuffix(".gz").endswith((".sgm", ".xml")):
-            if not (path.name.startswith("train.tags") and line.startswith("<")):  # IWSLT's notes on a talk
-                yield line
-        elif segment := re.fullmatch(r"<seg [^>]*> ?(.*?) ?</seg>", line):
-            yield unescape(segment[1], {"&quot;": '"', "&apos;": "'"})
+    has_notes = path.name.startswith("train.tags")  # IWSLT's, on each talk
+    return (line for line in read_segments(path) if not (has_notes and line.startswith("<")))
 
 
 def trainable(pair: Sequence[str]) -> bool:

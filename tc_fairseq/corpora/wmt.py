@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from tc_fairseq.corpora.layout import existing
+from tc_fairseq.corpora.layout import existing, variants
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import open_archive
 from tc_fairseq.files.downloads import fetch
-from tc_fairseq.files.output import open_output
+from tc_fairseq.files.packing import plain_name
 
 URL = "https://www.statmt.org"
 
@@ -49,8 +49,7 @@ def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Side
         yield from ([existing(loose / name) for name in names] for _, names in held_out[split])
     else:
         reserved = tuple(f"newstest{year}" for year in [*DEV_YEARS[language], 2014])  # in whatever form
-        english = [*loose.glob("*.en"), *loose.glob("*.en.gz")]
-        for stem in sorted({path.name.removesuffix(".gz").removesuffix(".en") for path in english}):
+        for stem in sorted({plain_name(path).removesuffix(".en") for path in variants(loose, "*.en")}):
             if not stem.startswith(reserved):
                 yield [existing(loose / f"{stem}.{side}") for side in sides]
 
@@ -61,7 +60,7 @@ def unpack(archive: Path, names: list[str], folder: Path) -> Sides:
     with open_archive(existing(archive)) as members:
         for member, file in members:
             if member.name in names:
-                with open_output(folder / member.name) as target:
+                with (folder / member.name).open("wb") as target:
                     shutil.copyfileobj(file, target)
     if missing := [name for name in names if not (folder / name).exists()]:
         raise UserError(f"{archive} lacks {missing[0]}, so it is incomplete or not WMT14's. Get it again.")

@@ -1,32 +1,46 @@
 """The one reader of tar archives. Members are read, so a path inside an archive never decides what is written."""
 
 import tarfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.files.lines import MAX_LINE_BYTES
+from tc_fairseq.files.lines import MAX_LINE_BYTES, open_input, read_rest
+from tc_fairseq.files.packing import plain_suffix, unpacked
+
+type Members = Iterator[tuple[PurePosixPath, IO[bytes]]]
 
 
 def is_archive(path: Path) -> bool:
-    return path.is_file() and path.name.endswith((".tar.gz", ".tgz", ".tar"))
+    return path.is_file() and plain_suffix(path) in (".tar", ".tgz", ".tbz2", ".txz")
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[Iterator[tuple[PurePosixPath, IO[bytes]]]]:
-    """The name and the content of each regular file."""
+def open_archive(path: Path) -> Iterator[Members]:
+    """The name and the content of each regular file. Trust them only after the block, which reads to the end."""
     try:
-        with tarfile.open(path) as tar:
-            yield ((PurePosixPath(one.name), file) for one in tar if one.isfile() and (file := tar.extractfile(one)))
-    except tarfile.TarError, EOFError, zlib.error:
-        raise UserError(f"{path} is truncated or damaged, or is no tar archive. Get the file again.") from None
+        with open_input(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            yield (members := _members(tar))
+            for _ in members:
+                pass
+    except tarfile.TarError as error:
+        raise UserError(f"{path} is truncated or damaged, or is no tar archive ({error}). Get it again.") from None
 
 
-def read_member(file: IO[bytes], where: str) -> bytes:
-    """For a member that is one example, such as a story."""
-    if len(data := file.read(MAX_LINE_BYTES + 1)) > MAX_LINE_BYTES:
-        raise UserError(f"{where} is over the limit of {MAX_LINE_BYTES:,} bytes. Split it.")
-    return data
+def read_member(file: IO[bytes], where: str) -> str:
+    """The text of a member that is one example, such as a story."""
+    return read_rest(unpacked(file, where), where, MAX_LINE_BYTES)
+
+
+def _members(tar: tarfile.TarFile) -> Members:
+    for member in tar:
+        if member.isfile() and (file := tar.extractfile(member)):
+            yield PurePosixPath(member.name), file
+    # tarfile takes a damaged or missing header for the end, and stops short of the compression's checksum.
+    while rest := tar.fileobj.read(1 << 16):
+        if any(rest):
+            raise tarfile.ReadError("data follows the last member that can be read")
+    if tar.fileobj.tell() < tar.offset + tarfile.BLOCKSIZE:
+        raise tarfile.ReadError("its end is missing")

@@ -1,90 +1,121 @@
 """The one line reader and writer. A line ends at LF and nowhere else, so parallel files stay parallel."""
 
-import gzip
+import os
 import sys
 import unicodedata
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
+
+import regex
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import open_output
+from tc_fairseq.files.packing import unpacked
+from tc_fairseq.files.paths import check_readable, input_name
 
 MAX_LINE_BYTES = 1 << 20
 
 _BOM = "\ufeff"
-_GZIP_MAGIC = b"\x1f\x8b"
+_INVISIBLE = regex.compile(r"[ \p{Control}\p{Default_Ignorable_Code_Point}\N{BRAILLE PATTERN BLANK}]+")
 
 
 def clean(line: str) -> str:
-    """Compose accents (NFC), drop byte order marks, and leave one plain space between words."""
-    return " ".join(unicodedata.normalize("NFC", line.replace(_BOM, "")).split())
+    """Compose accents (NFC), drop byte order marks, and leave one plain space between words.
 
-
-def decode(data: bytes, where: str) -> str:
-    """For a file that has been read already, such as a member of an archive."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{where} is not UTF-8. Convert it, for example with `iconv`.") from None
+    A line on which nothing can be seen is empty. Beside other text, invisible characters stay: some join letters.
+    """
+    line = " ".join(unicodedata.normalize("NFC", line.replace(_BOM, "")).split())
+    return "" if _INVISIBLE.fullmatch(line) else line
 
 
 def read_lines(path: str | Path) -> Iterator[str]:
-    """Stream the cleaned lines of a UTF-8 file or pipe, gzipped or not; "-" is standard input."""
-    cure = "Put one sentence or paragraph on each line, and end lines with LF."
-    return map(clean, raw_lines(path, limit=MAX_LINE_BYTES, cure=cure))
+    """Stream the cleaned lines of a UTF-8 file or pipe, compressed or not; "-" is standard input."""
+    return map(clean, raw_lines(path))
 
 
-def raw_lines(path: str | Path, *, limit: int, cure: str) -> Iterator[str]:
-    """The lines as they are, with their ends, for formats in which whitespace counts. `limit` is in bytes."""
-    if str(path) != "-":
-        if not Path(path).exists():
-            raise UserError(f"{path} does not exist. Check the path.")
-        if Path(path).is_dir():
-            raise UserError(f"{path} is a folder. Name a text file.")
-    return _read(path, limit, cure)
+def raw_lines(path: str | Path) -> Iterator[str]:
+    """The lines as they are, with their ends, for formats in which whitespace counts."""
+    check_readable(path)
+    return _read(path)
+
+
+def read_whole(path: str | Path, limit: int) -> str:
+    """For a format that is not read by lines. `limit` is in bytes."""
+    with open_input(path) as stream:
+        return read_rest(stream, input_name(path), limit)
+
+
+def read_rest(stream: BinaryIO, name: str, limit: int) -> str:
+    if len(data := stream.read(limit + 1)) > limit:
+        raise UserError(f"{name} is larger than the limit of {limit:,} bytes. Split it into several files.")
+    return _decode(data, name, 1)
 
 
 def write_lines(path: str | Path, lines: Iterable[str], *, at_once: bool = False) -> None:
-    """Write `lines` as UTF-8, gzipped under a `.gz` name; "-" is standard output. A file appears atomically."""
-    with ExitStack() as stack:
-        stream: Any = stack.enter_context(open_output(path))
+    """Write `lines` as UTF-8, as `open_output` writes bytes."""
+    with open_output(path) as stream:
         watched = at_once or stream.isatty()
-        if str(path).endswith(".gz"):
-            # No name and no time in the header: equal text gives equal bytes.
-            stream = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0))
         for line in lines:
             stream.write(line.encode() + b"\n")
             if watched:
                 stream.flush()
 
 
-def _read(path: str | Path, limit: int, cure: str) -> Iterator[str]:
-    name = "standard input" if str(path) == "-" else path
-    number = 1
+@contextmanager
+def open_input(path: str | Path) -> Iterator[BinaryIO]:
+    """Open a file or pipe for bytes, unpacked if it is compressed; "-" is standard input."""
+    check_readable(path)
     try:
-        with _open(path) as stream:
-            while raw := stream.readline(limit + 1):
-                if len(raw) > limit and not raw.endswith(b"\n"):
-                    raise UserError(f"{name}, line {number}: longer than the limit of {limit:,} bytes. {cure}")
-                yield raw.decode().removeprefix(_BOM)
-                number += 1
-    except UnicodeDecodeError as error:
+        # Opened by its descriptor, a file has no name that could mislead about its compression.
+        file = nullcontext(sys.stdin.buffer) if str(path) == "-" else os.fdopen(os.open(path, os.O_RDONLY), "rb")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}. Check the file and its permissions.") from None
+    with file as stream:
+        yield unpacked(stream, input_name(path))
+
+
+def _read(path: str | Path) -> Iterator[str]:
+    name = input_name(path)
+    with open_input(path) as stream:
+        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if not raw.endswith(b"\n"):
+                _check_unended(raw, name, number)
+            yield _decode(raw, name, number)
+
+
+def _check_unended(raw: bytes, name: str, number: int) -> None:
+    """A line without LF is a file's last, or is too long, or is many lines that end otherwise."""
+    _check_is_text(raw, name, number)
+    if b"\r" in raw.strip() and (number == 1 or raw.endswith(b"\r")):
+        raise UserError(f"the lines of {name} end with CR alone. Convert the file, for example with `tr '\\r' '\\n'`.")
+    if len(raw) > MAX_LINE_BYTES:
         raise UserError(
-            f"{name}, line {number}: byte {error.object[error.start]:#04x} is not UTF-8. "
+            f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes. "
+            "Put one sentence, paragraph or record on each line."
+        )
+
+
+def _decode(data: bytes, name: str, number: int) -> str:
+    """`data` begins at line `number`."""
+    _check_is_text(data, name, number)
+    try:
+        return data.decode().removeprefix(_BOM)
+    except UnicodeDecodeError as error:
+        number += data.count(b"\n", 0, error.start)
+        raise UserError(
+            f"{name}, line {number}: byte {data[error.start]:#04x} is not UTF-8. "
             "Convert the file, for example with `iconv -f ENCODING -t UTF-8`."
         ) from None
-    except EOFError, gzip.BadGzipFile, zlib.error:
-        raise UserError(f"{name}, line {number}: the gzip data is truncated or damaged. Get the file again.") from None
-    except OSError as error:
-        raise UserError(f"cannot read {name}: {error.strerror}. Check the file and its permissions.") from None
 
 
-@contextmanager
-def _open(path: str | Path) -> Iterator[Any]:
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as stream:
-        # A pipe has no name to go by. A stand-in for standard input may be unable to peek.
-        zipped = hasattr(stream, "peek") and stream.peek(2).startswith(_GZIP_MAGIC)
-        yield gzip.GzipFile(fileobj=stream) if zipped else stream
+def _check_is_text(data: bytes, name: str, number: int) -> None:
+    if number == 1 and (data.startswith(b"PK\x03\x04") or data.startswith((b"ustar\0", b"ustar  \0"), 257)):
+        raise UserError(f"{name} is a zip or tar archive. Unpack it, and name a file that it holds.")
+    if 0 in data:
+        number += data.count(b"\n", 0, data.index(0))
+        raise UserError(
+            f"{name}, line {number}: a NUL byte, so this is not UTF-8 text. "
+            "If it is UTF-16, convert it with `iconv -f UTF-16 -t UTF-8`."
+        )

@@ -1,19 +1,20 @@
 """Parallel text: files whose lines belong together, such as a source and its references."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import read_lines
-from tc_fairseq.files.output import open_output
+from tc_fairseq.files.output import open_outputs
+from tc_fairseq.files.paths import check_distinct
 
 type Example = tuple[str, ...]  # a line of each side
 
 
 def read_parallel(files: Sequence[Path], read: Callable[[Path], Iterable[str]] = read_lines) -> Iterator[Example]:
     """The files side by side. They must be equally long."""
+    check_distinct(inputs=files)
     for count, lines in enumerate(zip_longest(*map(read, files))):
         if None in lines:
             ended = files[lines.index(None)]
@@ -26,8 +27,7 @@ def write_parallel(prefix: Path, suffixes: Sequence[str], examples: Iterable[Seq
     """Write as many sides as there are suffixes. An error while the examples are read leaves no file."""
     prefix.parent.mkdir(parents=True, exist_ok=True)
     count = 0
-    with ExitStack() as stack:
-        streams = [stack.enter_context(open_output(f"{prefix}.{suffix}")) for suffix in suffixes]
+    with open_outputs([f"{prefix}.{suffix}" for suffix in suffixes]) as streams:
         for example in examples:
             count += 1
             for stream, line in zip(streams, example, strict=False):

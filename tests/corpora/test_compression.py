@@ -34,7 +34,9 @@ def prepare(tmp_path):
     [
         {"a.story": STORY},
         {"a.story": "\ufeff" + STORY.replace("\n", "\r\n")},
+        {"a.story.gz": STORY},
         {"a.csv": TABLE},
+        {"a.csv": "sep=,\nStories of March\n\n" + TABLE},
         {"a.csv.gz": TABLE},
         {"a.CSV": "\ufeff" + TABLE.replace("\n", "\r\n") + ",,\r\n\r\n"},
         {"a.csv": TABLE.replace(",", ";").replace("article", " Article")},
@@ -54,6 +56,37 @@ def test_a_list_of_urls_picks_stories(prepare, tmp_path, packed):
     with tarfile.open(tmp_path / "cnn.tgz", "w:gz") as archive:
         archive.add(stories, "../stories")
     assert prepare("cnndm", {}, tmp_path / ("cnn.tgz" if packed else "cnn"), "--urls", tmp_path / "urls") == PAIR
+
+
+@pytest.fixture
+def stories(tmp_path):
+    """A folder with one compressed story, and an archive of it."""
+    (folder := tmp_path / "stories").mkdir()
+    write_lines(folder / f"{hashlib.sha1(b'http://example.org/a').hexdigest()}.story.gz", [STORY])
+    with tarfile.open(tmp_path / "stories.tar.xz", "w:xz") as archive:
+        archive.add(folder, "cnn/stories")
+    return folder, tmp_path / "stories.tar.xz"
+
+
+def test_a_story_comes_once_from_an_archive_and_its_folder(prepare, stories):
+    folder, archive = stories
+    assert prepare("cnndm", {}, folder) == prepare("cnndm", {}, archive) == prepare("cnndm", {}, *stories) == PAIR
+    write_lines(next(folder.iterdir()), [STORY.replace("Lee", "Li")])
+    with pytest.raises(UserError, match="differs from an earlier story"):
+        prepare("cnndm", {}, *stories)
+
+
+def test_a_listed_story_must_be_there(prepare, stories, tmp_path):
+    write_lines(tmp_path / "urls", ["http://example.org/a", "", "http://example.org/b"])
+    with pytest.raises(UserError, match=r"lists 1 stories that are missing, the first for http://example\.org/b"):
+        prepare("cnndm", {}, *stories, "--urls", tmp_path / "urls")
+    assert list(tmp_path.glob("out/*")) == []
+
+
+def test_a_new_set_is_not_put_beside_an_old_reference(prepare):
+    prepare("gigaword", {"a": "old\n", "b": "old\n", "c": "old\n"})
+    with pytest.raises(UserError, match=r"set\.tgt2 would be taken for a reference"):
+        prepare("gigaword", {"a": "new\n", "b": "new\n"})
 
 
 def test_gigaword_takes_several_references_and_has_one_unknown_word(prepare):
@@ -79,6 +112,11 @@ def test_googles_records(prepare):
         ("cnndm", {"a.csv": TABLE + '8,"Open,Three\n'}, "line 4: unexpected end"),
         ("cnndm", {"a.csv": TABLE.replace("\n", "\r")}, "end with CR alone"),
         ("cnndm", {"a.tgz": gzip.compress(b"x" * 9000)[:20]}, "truncated"),
+        ("cnndm", {"a.csv": TABLE, "a.csv.gz": TABLE}, "are the same file"),
+        ("cnndm", {"a.csv": TABLE + TABLE}, "line 4: the header occurs again"),
+        ("cnndm", {"a.csv": TABLE.replace("id", "article")}, "2 columns named article"),
+        ("cnndm", {"a.zip": b"PK\x03\x04\n\0"}, "is a zip or tar archive"),
+        ("google", {"a.json": '{\n"graph": "\\ud83d"}'}, r"line 2: \\ud83d is NUL or a lone surrogate"),
         ("cnndm", {"a.csv": "article,highlights\n"}, "held no example"),
         ("gigaword", {"a": "one\ntwo\n", "b": "one\n"}, "b ends after 1 lines, but .*a goes on"),
         ("google", {"a.json": '{"graph": {}}'}, "line 1: the record lacks"),

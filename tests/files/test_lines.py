@@ -1,9 +1,13 @@
+import bz2
 import gzip
+import lzma
 import os
+import shutil
 import stat
 import subprocess
 import sys
 import unicodedata
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -15,6 +19,7 @@ from tc_fairseq.files.lines import MAX_LINE_BYTES, clean, read_lines, write_line
 
 LINES = ["Ein Mädchen läuft.", "", "a b c"]
 PLAIN = "Ein Mädchen läuft.\n\na b c\n"
+PACKERS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
 
 
 def failing_lines():
@@ -35,7 +40,7 @@ def test_clean_is_idempotent_and_leaves_one_line(text):
     assert unicodedata.is_normalized("NFC", line)
 
 
-@given(lines=st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n"))))
+@given(lines=st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\0"))))
 def test_any_lines_come_back_one_for_one(tmp_path_factory, lines):
     file = tmp_path_factory.getbasetemp() / "any-lines"
     write_lines(file, lines)
@@ -49,7 +54,7 @@ def test_any_lines_come_back_one_for_one(tmp_path_factory, lines):
         pytest.param(PLAIN.replace("\n", "\r\n").encode(), id="crlf"),
         pytest.param(PLAIN.rstrip().encode(), id="no final newline"),
         pytest.param(unicodedata.normalize("NFD", PLAIN).encode(), id="decomposed"),
-        pytest.param(gzip.compress(PLAIN.encode()), id="gzip"),
+        *(pytest.param(module.compress(PLAIN.encode()), id=module.__name__) for module in PACKERS.values()),
         *(pytest.param(PLAIN.replace(" ", space).encode(), id=ascii(space)) for space in "\r\t\f\xa0\x85\u2028\u3000"),
     ],
 )
@@ -63,7 +68,15 @@ def test_ordinary_variants_read_as_the_clean_file(tmp_path, content):
     [
         pytest.param(b"fine\ncaf\xe9\n", r"text, line 2: byte 0xe9 is not UTF-8", id="latin-1"),
         pytest.param(b"fine\n" + b"x" * (MAX_LINE_BYTES + 1), r"text, line 2: longer than the limit", id="long"),
-        pytest.param(gzip.compress(PLAIN.encode())[:-12], r"text, line \d: the gzip data is truncated", id="cut"),
+        pytest.param(gzip.compress(PLAIN.encode())[:-12], r"text is truncated or damaged", id="cut"),
+        pytest.param(b"a b\rc d\re f\r", "text end with CR alone", id="CR"),
+        pytest.param(b"a b\rc d", "text end with CR alone", id="CR, none at the end"),
+        pytest.param(b"a b\r" * MAX_LINE_BYTES, "text end with CR alone", id="CR, large"),
+        pytest.param(b"fine\na\0b\n", "text, line 2: a NUL byte", id="NUL"),
+        *(
+            pytest.param("a b\n".encode(code), "line 1: .*UTF-16", id=code)
+            for code in ("utf-16-le", "utf-16-be", "utf-16")
+        ),
     ],
 )
 def test_bad_content_is_refused_with_file_and_line(tmp_path, content, message):
@@ -94,9 +107,10 @@ def test_a_fifo_is_written_and_read_in_place(tmp_path):
     assert fifo.is_fifo()
 
 
-def test_standard_streams_take_gzip_and_are_utf8_in_any_locale():
+@pytest.mark.parametrize("module", [gzip, zstd])
+def test_standard_streams_may_be_compressed_and_are_utf8_in_any_locale(module):
     environment = {**os.environ, "LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
-    result = copy_in_a_process("-", "-", input=gzip.compress(PLAIN.encode()), capture_output=True, env=environment)
+    result = copy_in_a_process("-", "-", input=module.compress(PLAIN.encode()), capture_output=True, env=environment)
     assert result.stdout == PLAIN.encode()
 
 
@@ -109,9 +123,44 @@ def test_a_named_stream_appends_to_the_file_behind_it(tmp_path, name):
     assert log.read_text() == "old\nnew\n"
 
 
-def test_a_gz_name_is_gzipped(tmp_path):
-    write_lines(tmp_path / "text.gz", LINES)
-    assert gzip.decompress((tmp_path / "text.gz").read_bytes()) == PLAIN.encode()
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_a_name_chooses_the_compression(tmp_path, suffix):
+    write_lines(tmp_path / f"text.{suffix}", LINES)
+    assert PACKERS[suffix].decompress((tmp_path / f"text.{suffix}").read_bytes()) == PLAIN.encode()
+
+
+def test_plain_text_under_a_compressed_name_is_read(tmp_path):
+    (tmp_path / "text.gz").write_bytes(PLAIN.encode())
+    assert list(read_lines(tmp_path / "text.gz")) == LINES
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_an_archive_is_refused_as_one(tmp_path, kind):
+    write_lines(tmp_path / "text", LINES)
+    with pytest.raises(UserError, match="is a zip or tar archive"):
+        next(read_lines(shutil.make_archive(tmp_path / "all", kind, tmp_path, "text")))
+
+
+@pytest.mark.parametrize("line", ["\u200b", " \u200b\u200d \u2060\xad", "\u200e\ufe0f", "\u3164", "\x1a"])
+def test_a_line_with_nothing_to_see_is_empty(line):
+    assert clean(line) == ""
+
+
+@pytest.mark.parametrize("line", ["می\u200cخواهم", "👩\u200d🔬", "❤\ufe0f", "Zeilen\xadende"])
+def test_joiners_within_text_stay(line):
+    assert clean(line) == line
+
+
+def test_a_line_of_a_pipe_comes_before_the_next_is_written():
+    reading, writing = os.pipe()
+    os.write(writing, b"a\n")
+    lines = read_lines(f"/dev/fd/{reading}")
+    assert next(lines) == "a"
+    os.write(writing, b"b\n")
+    assert next(lines) == "b"
+    os.close(writing)
+    os.close(reading)
+    assert list(lines) == []
 
 
 def test_the_output_may_be_the_input(tmp_path):
