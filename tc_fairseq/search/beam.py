@@ -116,7 +116,7 @@ def _ranked(
     """Each candidate's parent, token and log-probability: grouped by sentence, best first, within the margin."""
     extended = total[:, None] + values
     best = np.full(sentence[-1] + 1, -np.inf, dtype=np.float32)
-    np.maximum.at(best, sentence, extended[:, 0])
+    np.fmax.at(best, sentence, extended[:, 0])  # skips NaN, so a diverged model is left with no candidates
     parent, choice = np.nonzero(extended > best[sentence, None] - margin)
     # Ties are common in bfloat16. They go to the lower token, since `top_k` orders them by the size of the batch.
     order = np.lexsort((tokens[parent, choice], -extended[parent, choice], sentence[parent]))

@@ -1,5 +1,6 @@
 """From a step's log-probabilities to each hypothesis's few best next tokens."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ def best_tokens(
     log_probs: Tensor, history: np.ndarray, options: SearchOptions, prompt: Sequence[int] = ()
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return [hypotheses, beam + 1] log-probabilities and tokens: enough to fill the beam when one of them ends."""
-    log_probs[:, PAD] = -torch.inf
+    log_probs.index_fill_(1, _never_written(options.banned, log_probs.shape[1], log_probs.device), -torch.inf)
     if options.unknown_penalty:
         log_probs[:, UNK] -= options.unknown_penalty
     if history.shape[1] < options.min_length:
@@ -29,6 +30,11 @@ def best_tokens(
         log_probs[rows, tokens] = -torch.inf
     values, indices = top_k(log_probs, min(options.beam + 1, log_probs.shape[1]))
     return values.cpu().numpy(), indices.cpu().numpy()
+
+
+@functools.lru_cache(maxsize=32)
+def _never_written(banned: tuple[int, ...], vocabulary_size: int, device: torch.device) -> Tensor:
+    return torch.tensor([PAD, *(token for token in banned if token < vocabulary_size)], device=device)
 
 
 def _repeats(history: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

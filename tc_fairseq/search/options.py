@@ -2,10 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.text.vocabulary import EOS
 
 FAST_MARGIN = 1.5  # the smallest that cost no BLEU on any Multi30k validation run
+MAX_BEAM = 1000
+
+_RANGES: dict[str, tuple[type, float, float]] = {  # the type, and the least and greatest value
+    "beam": (int, 1, MAX_BEAM),
+    "nbest": (int, 1, MAX_BEAM),
+    "min_length": (int, 0, math.inf),
+    "no_repeat_ngram": (int, 0, math.inf),
+    "unknown_penalty": (float, -100, math.inf),
+    "temperature": (float, 1e-6, 1000),
+    "margin": (float, 1e-4, math.inf),
+    "length_penalty": (float, -10, 10),
+    "max_length_a": (float, 0, 1000),
+    "max_length_b": (int, 0, 10**9),
+    "alpha": (float, -10, 10),
+    "beta": (float, 0, 1000),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +36,7 @@ class SearchOptions:
     unknown_penalty: float = 0.0
     temperature: float = 1.0
     margin: float = math.inf  # drop a hypothesis whose log-probability is this far below its sentence's best
+    banned: tuple[int, ...] = ()  # tokens that are never written, besides padding
 
     # Translation, as in fairseq.
     length_penalty: float = 1.0
@@ -29,12 +49,27 @@ class SearchOptions:
     as_translation: bool = False  # score and stop by the settings above, as summarisers such as BART were tuned to
 
     def __post_init__(self) -> None:
-        if self.beam < 1:
-            raise UserError(f"the beam must be 1 or more, but is {self.beam}.")
-        if self.temperature <= 0:
-            raise UserError(f"the temperature must be above 0, but is {self.temperature}.")
-        if self.beta < 0:
-            raise UserError(f"the coverage weight must not be negative, but is {self.beta}.")
+        for name, allowed in _RANGES.items():
+            _check_number(name, getattr(self, name), *allowed)
+        if self.nbest > self.beam:
+            raise UserError(f"nbest must be at most the beam, {self.beam}, but is {self.nbest}. Widen the beam.")
+        if not isinstance(self.as_translation, bool):
+            raise UserError(f"as_translation must be true or false, but is {self.as_translation!r:.40}.")
+        if not isinstance(self.banned, tuple | list) or not all(map(_can_be_banned, self.banned)):
+            raise UserError(f"banned must list token ids other than {EOS}, the end, but is {self.banned!r:.40}.")
+        object.__setattr__(self, "banned", tuple(self.banned))  # JSON gives a list
+
+
+def _check_number(name: str, value: Any, kind: type, least: float, greatest: float) -> None:
+    is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
+    if not (is_number and least <= value <= greatest):
+        number = "a whole number" if kind is int else "a number"
+        span = f"of {least:,} or more" if greatest == math.inf else f"from {least:,} to {greatest:,}"
+        raise UserError(f"{name} must be {number} {span}, but is {value!r:.40}.")
+
+
+def _can_be_banned(token: object) -> bool:
+    return type(token) is int and token >= 0 and token != EOS
 
 
 def margin_for(precision: str) -> float:

@@ -93,6 +93,18 @@ def test_blocking_leaves_no_repeated_ngram(size):
     assert repeats(size) == 0 < repeats(size + 1)
 
 
+def test_banned_tokens_are_never_written():
+    def written(banned):
+        options = SearchOptions(beam=3, nbest=3, max_length_b=5, banned=banned)
+        found = generation.translate([toys.network()], padded(toys.SOURCES), options)
+        return {token for best in found for hypothesis in best for token in hypothesis.tokens}
+
+    favourites = written(())
+    others = written([*favourites, 10_000])
+    assert others
+    assert others.isdisjoint({*favourites, PAD})
+
+
 def test_a_diverged_model_is_reported():
     model = toys.network()
     model.decoder.output.weight.fill_(torch.nan)
