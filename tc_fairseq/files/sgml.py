@@ -9,6 +9,7 @@ from pathlib import Path
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean, read_lines, read_whole
 from tc_fairseq.files.packing import plain_suffix
+from tc_fairseq.files.paths import check_readable
 
 MAX_SGML_BYTES = 96 * 10**6
 
@@ -18,6 +19,7 @@ _ESCAPED = re.compile(r"<!\[CDATA\[(.*?)(?:]]>|\Z)|&(#\d{1,7};|#x[\da-f]{1,6};|\
 
 def read_segments(path: str | Path) -> Iterator[str]:
     """The cleaned segments of a .sgm, .sgml or .xml file, or the lines of any other."""
+    check_readable(path)
     return _segments(path) if plain_suffix(path) in (".sgm", ".sgml", ".xml") else read_lines(path)
 
 

@@ -1,6 +1,6 @@
-"""Paired bootstrap resampling (Koehn, 2004), and the interval of a mean."""
+"""Paired bootstrap resampling (Koehn, 2004), and confidence intervals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -35,13 +35,9 @@ def paired_bootstrap(
         return np.array([score(a) - score(b) for a, b in zip(weights @ ours, weights @ theirs, strict=True)])
 
     observed = differences(np.ones((1, lines)))[0]
-    rng = np.random.default_rng(seed)
-    step = max(1, _DRAWS_AT_ONCE // lines)
-    as_extreme = 0
-    for done in range(0, resamples, step):
-        weights = rng.multinomial(lines, np.full(lines, 1 / lines), size=min(step, resamples - done))
-        # Centred on the observed difference, the resamples show what chance alone does.
-        as_extreme += int(np.sum(np.abs(differences(weights) - observed) >= abs(observed)))
+    # Centred on the observed difference, the resamples show what chance alone does.
+    chance = np.concatenate([differences(weights) - observed for weights in _resamples(lines, resamples, seed)])
+    as_extreme = int(np.sum(np.abs(chance) >= abs(observed)))
 
     # The bootstrap is overconfident on a handful of lines: k coin tosses all agree with probability 2^(1-k).
     differing = int((ours != theirs).reshape(lines, -1).any(axis=1).sum())
@@ -52,3 +48,19 @@ def margin_of_error(scores: ArrayLike) -> float:
     """Half the width of the 95% interval of a mean over examples, by the normal approximation."""
     values = np.asarray(scores, dtype=float)
     return float(1.96 * values.std() / np.sqrt(len(values)))
+
+
+def bootstrap_margin(system: ArrayLike, score: Callable[[Any], float]) -> float:
+    """Half the width of the 95% interval of a score that is no mean. The arguments are those of `paired_bootstrap`."""
+    counts = np.asarray(system, dtype=float)
+    scores = [score(sums) for weights in _resamples(len(counts), RESAMPLES, seed=1) for sums in weights @ counts]
+    low, high = np.percentile(scores, [2.5, 97.5])
+    return float(high - low) / 2
+
+
+def _resamples(lines: int, resamples: int, seed: int) -> Iterator[np.ndarray]:
+    """How often each line is drawn, in blocks of [samples, lines]."""
+    rng = np.random.default_rng(seed)
+    step = max(1, _DRAWS_AT_ONCE // lines)
+    for done in range(0, resamples, step):
+        yield rng.multinomial(lines, np.full(lines, 1 / lines), size=min(step, resamples - done))

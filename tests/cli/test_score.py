@@ -3,9 +3,11 @@ import subprocess
 import sys
 
 import pytest
+import sacrebleu
 from typer.testing import CliRunner
 
 from tc_fairseq.cli.score import app
+from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import write_lines
 
 GOOD = [f"the cat number {number} sat on the mat." for number in range(20)]
@@ -42,6 +44,59 @@ def test_moses_tokenises_for_multi_bleu():
     tokenised = "\n".join(GOOD).replace(".", " .")
     assert json.loads(score("bleu --ref good --json", tokenised))["multi_bleu"] < 90
     assert json.loads(score("bleu --ref good --json --moses en", tokenised))["multi_bleu"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(("metric", "key"), [("bleu", "bleu"), ("rouge", "rouge1")])
+def test_several_systems_are_each_scored_as_one_is(metric, key):
+    command = f"{metric} --ref good --baseline good --json"
+    poor, good = json.loads(score(f"{command} --hyp poor --hyp good"))
+    assert [poor, good] == [json.loads(score(f"{command} --hyp {name}")) for name in ("poor", "good")]
+    assert (poor["difference"], good["difference"]) == (poor[key] - good[key], 0)
+    assert f"is {poor['difference']:+.2f} against" in score(f"{metric} --ref good --baseline good --hyp poor")
+
+
+def test_several_systems_make_a_table_with_intervals():
+    write_lines("[half]", GOOD[:10] + POOR[10:])
+    table = score("rouge --ref good --hyp [half] --hyp good --baseline poor")
+    header, poor, half, good = (row.split() for row in table.splitlines()[:4])
+    assert header == ["system", "ROUGE-1", "ROUGE-2", "ROUGE-L", "difference", "p_value"]
+    # A poor line shares 3 of its 6 words with its reference's 8: an F1 of 3/7.
+    assert (poor[:4], half[:4]) == (["poor", "42.86", "±", "0.00"], ["[half]", "71.43", "±", "12.52"])
+    assert good[-2:] == ["+57.14", "0.001"]
+    assert score("bleu --ref good --hyp good --hyp poor").splitlines()[1].split()[:4] == ["good", "100.00", "±", "0.00"]
+
+
+@pytest.mark.parametrize("name", ["char", "intl", "none"])
+def test_sacrebleus_tokenisers_can_be_chosen(name):
+    result = json.loads(score(f"bleu --ref good --hyp poor --tokenize {name} --json"))
+    assert result["bleu"] == sacrebleu.corpus_bleu(POOR, [GOOD], tokenize=name).score
+    assert f"|tok:{name}|" in result["signature"]
+
+
+def test_rouge_names_its_tokeniser_for_russian():
+    write_lines("ru", ["Кошка сидит на ковре."])
+    result = json.loads(score("rouge --ref ru --hyp ru --json"))
+    assert result["rougeL"] == 100 and "|tok:unicode|stem:none|" in result["signature"]
+
+
+def test_references_may_be_sgml():
+    write_lines("good.sgm", ["<doc>", *(f"<seg>{line}</seg>" for line in GOOD), "</doc>"])
+    assert score("bleu --ref good.sgm --hyp poor") == score("bleu --ref good --hyp poor")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--hyp good --baseline good --baseline poor", "--baseline is given 2 times"),
+        ("--hyp - --hyp -", "only one text can come from standard input"),
+        ("--hyp good --tokenize moses", "has no tokeniser moses"),
+        ("--hyp good --hyp pieces", "pieces, line 1: .* is cut into subwords"),
+    ],
+)
+def test_what_would_be_ignored_or_mislead_is_refused(options, message):
+    write_lines("pieces", [line.replace("cat", "c@@ at") for line in GOOD])
+    with pytest.raises(UserError, match=message):
+        score(f"bleu --ref good {options}")
 
 
 def test_the_table_labels_each_score():

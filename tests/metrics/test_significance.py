@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.metrics.significance import paired_bootstrap
+from tc_fairseq.metrics.significance import bootstrap_margin, margin_of_error, paired_bootstrap
 
 
 def systems(z, lines=400):
@@ -42,3 +42,10 @@ def test_rows_of_statistics_are_summed_before_scoring():
 def test_unequal_or_empty_input_is_refused(system, baseline):
     with pytest.raises(UserError, match="one test set"):
         paired_bootstrap(system, baseline)
+
+
+def test_the_bootstraps_interval_agrees_with_the_normal_distribution():
+    system, _ = systems(1)
+    assert bootstrap_margin(system, lambda total: total / len(system)) == pytest.approx(
+        margin_of_error(system), rel=0.1
+    )

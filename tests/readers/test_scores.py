@@ -82,6 +82,18 @@ def test_race_is_scored_by_level_and_against_a_baseline(score):
     assert score("race", passages, answers, baseline=answers)["p_value"] == 1
 
 
+def test_several_readers_are_scored_at_once(score, tmp_path):
+    pairs = [{"sentence1": "a", "sentence2": "b", "gold_label": "neutral"}] * 2
+    half = toys.write_json_lines(tmp_path / "half.json", [{"0": "neutral", "1": "entailment"}])
+    right = {"0": "neutral", "1": "neutral"}
+    scores = score("mnli", pairs, right, "--hyp", half, baseline=right)
+    assert [(each["accuracy"], each["difference"]) for each in scores] == [(100, 0), (50, -50)]
+    with pytest.raises(UserError, match="--ref is given 2 times"):
+        score("mnli", pairs, right, "--ref", half)
+    with pytest.raises(UserError, match="2 --hyp but 1 --null-odds"):
+        score("squad", pairs, right, "--hyp", half, "--null-odds", half)
+
+
 def test_hans_merges_neutral_and_contradiction(score):
     cases = [
         ("non-entailment", "subsequence", "neutral"),
