@@ -13,12 +13,12 @@ from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
-MOST_KEYS_FOR_PRODUCTS = 128  # they keep their scores for the backward pass, which the fused kernel does not
+MAX_KEYS_UNFUSED = 128  # unfused attention stores its scores for the backward pass, so long texts use the fused kernel
 TEXT_BY_TEXT_FROM = 64  # keys; a shorter text has too little work to pay for calls of its own
 
 
 def attention_bias(visible: Tensor) -> Tensor:
-    """Turn a [batch, queries, keys] mask into a bias. A query that may look nowhere looks everywhere.
+    """Turn a [batch, queries, keys] mask into a bias. A query whose keys are all masked attends to them all.
 
     Its result is thrown away, but must be finite, or it would poison the gradient.
     """
@@ -34,7 +34,7 @@ def _projection(inputs: int, dim: int, parts: int) -> nn.Linear:
     return linear
 
 
-def _by_products(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: float) -> Tensor:
+def _unfused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: float) -> Tensor:
     """Eq. 1 with dropout at this `rate`. In bfloat16 it takes half the time of the CPU's fused kernel."""
     scores = torch.add(bias, queries @ keys.mT, alpha=queries.shape[-1] ** -0.5)
     return dropout(scores.softmax(-1).to(values.dtype), rate, training=True) @ values
@@ -88,8 +88,8 @@ class Attention(nn.Module):
         rate = self.dropout if self.training else 0.0
         if self.batch_invariant:
             context = _batch_invariant(queries, keys, values, bias, self.bfloat16_from)
-        elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MOST_KEYS_FOR_PRODUCTS:
-            context = _by_products(queries, keys, values, bias, rate)
+        elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MAX_KEYS_UNFUSED:
+            context = _unfused(queries, keys, values, bias, rate)
         else:
             dtype = torch.float32 if queries.is_cpu else queries.dtype  # the CPU's kernel is slower in 16 bits
             with torch.autocast(queries.device.type, enabled=False):
@@ -104,7 +104,7 @@ class SelfAttention(Attention):
         self.query_key_value = _projection(config.dim, config.dim, 3)
 
     def forward(self, x: Tensor, packing: Packing, visible: Tensor | Table) -> Tensor:
-        """`visible` is a bias over the grid or, when decoding, the cached past, to which this call adds."""
+        """`visible` is an attention bias or, when decoding, the cached keys and values, which this call extends."""
         projected, dim = self.query_key_value(x), x.shape[1]
         if isinstance(visible, Table):
             assert visible.newest is not None
@@ -128,7 +128,7 @@ class MemoryAttention(Attention):
         return packing.pad(self.key_value(packing.pack(memory.states)))
 
     def shares(self, x: Tensor, packing: Packing, memory: Memory) -> Tensor:
-        """For people to look at: the [batch, queries, time] weights that `forward` uses, averaged over heads."""
+        """For inspection: the [batch, queries, time] weights that `forward` uses, averaged over heads."""
         (queries,), (keys, _) = self.split(packing.pad(self.query(x))), self.split(self.project(memory))
         return (queries @ keys.mT * self.head_dim**-0.5 + attention_bias(memory.mask[:, None])).softmax(-1).mean(1)
 
@@ -138,8 +138,8 @@ class MemoryAttention(Attention):
         return self.output(context.to(x.dtype))
 
 
-class SideBySide(nn.Module):
-    """Linear layers on one input, which belong to other modules. A frozen network makes them one product."""
+class ConcatenatedLinear(nn.Module):
+    """Apply other modules' linear layers to one input, and join the outputs. Freezing merges them into one product."""
 
     def __init__(self, linears: Sequence[nn.Linear]) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class StackConfig:
-    """Two configs are equal when the same weights compute the same function: dropout is no part of that."""
+    """Equality ignores dropout and the maximum length, which do not change what the weights compute."""
 
     layers: int
     dim: int

@@ -30,7 +30,7 @@ def positions_of(mask: Tensor) -> Tensor:
 
 
 class LengthEmbedding(nn.Module):
-    """Tell a decoder how many tokens it may still write. It starts as a no-op, and a far limit is as none."""
+    """Tell a decoder how many tokens it may still write. It starts at zero. A large budget adds almost nothing."""
 
     scales: Tensor
 

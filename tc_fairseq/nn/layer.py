@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tc_fairseq.nn.attention import MemoryAttention, SelfAttention, SideBySide
+from tc_fairseq.nn.attention import ConcatenatedLinear, MemoryAttention, SelfAttention
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
 from tc_fairseq.nn.lookup import Table
@@ -56,20 +56,20 @@ class Layer(nn.Module):
             if not share_attention:
                 self.backbone_attention = MemoryAttention(config, memory_dim)
             self.reading.append(self.source_attention if share_attention else self.backbone_attention)
-            self.queries = SideBySide([attention.query for attention in self.reading])
+            self.queries = ConcatenatedLinear([attention.query for attention in self.reading])
             self.gate = ContextGate(config.dim)
         self.feed_forward = FeedForward(config)
         self.feed_forward_norm = nn.LayerNorm(config.dim)
 
     def project(self, memories: Sequence[Memory]) -> list[Tensor]:
         """The keys and values that a cache keeps of each memory that this layer reads."""
-        return [attention.project(memory) for attention, memory in zip(self.reading, memories, strict=False)]
+        return [each.project(memory) for each, memory in zip(self.reading, memories, strict=False)]
 
     def forward(
         self,
         x: Tensor,  # [rows, dim]
         packing: Packing,
-        visible: Tensor | Table,  # to self-attention
+        visible: Tensor | Table,  # self-attention's bias, or its cache
         memories: Sequence[Memory] | Table = (),
         strength: Tensor | None = None,  # [rows, 1], of the second memory
         weights: list[Tensor] | None = None,
@@ -92,14 +92,14 @@ class Layer(nn.Module):
         weights: list[Tensor] | None,
     ) -> Tensor:
         """Eq. 11, and for a second memory Eq. 18 or 21."""
-        reading = self.reading
+        attentions = self.reading
         if isinstance(memories, Table):
-            reading = reading[: memories.lookup.heads // reading[0].heads]  # at ratio 0 there is no second memory
-            queries = reading[0].query(x) if len(reading) == 1 else self.queries(x)
-            found = memories.attend(queries, weights).to(x.dtype).chunk(len(reading), dim=1)
-            contexts = [attention.output(part) for attention, part in zip(reading, found, strict=True)]
+            attentions = attentions[: memories.lookup.heads // attentions[0].heads]  # ratio 0 has no second memory
+            queries = attentions[0].query(x) if len(attentions) == 1 else self.queries(x)
+            found = memories.attend(queries, weights).to(x.dtype).chunk(len(attentions), dim=1)
+            contexts = [attention.output(part) for attention, part in zip(attentions, found, strict=True)]
         else:
-            contexts = [attention(x, packing, memory) for attention, memory in zip(reading, memories, strict=False)]
+            contexts = [attention(x, packing, memory) for attention, memory in zip(attentions, memories, strict=False)]
         if len(contexts) == 1:
             return contexts[0]
         fused = self.gate(*contexts)

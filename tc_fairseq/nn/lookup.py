@@ -23,7 +23,7 @@ class Lookup(NamedTuple):
     heads: int
     pattern: Tensor  # [hypotheses * heads, the table's vectors], sparse; its values are the attention bias
     vectors: Tensor  # the pattern's columns, row after row
-    starts: Tensor  # of each row among them, and their end
+    starts: Tensor  # where each row starts in `vectors`, and where the last ends
 
     @classmethod
     def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> Lookup:
@@ -64,11 +64,10 @@ class Table(NamedTuple):
         (keys, values), (heads, pattern, vectors, starts), _ = self
         (count, dim), size = queries.shape, values.shape[1]
         scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys, alpha=size**-0.5)
-        shares = scores.values().view(count, heads, -1).softmax(-1)
+        probabilities = scores.values().view(count, heads, -1).softmax(-1)
         if weights is not None:
-            weights.append(shares)
-        # F.embedding_bag spends longer on its checks than a step of one sentence does on these sums.
-        sums = torch.embedding_bag(
-            values, vectors, starts, per_sample_weights=shares.view(-1), include_last_offset=True
-        )
+            weights.append(probabilities)
+        # For one sentence, F.embedding_bag's argument checks would take longer than the sums.
+        flat = probabilities.view(-1)
+        sums = torch.embedding_bag(values, vectors, starts, per_sample_weights=flat, include_last_offset=True)
         return sums[0].view(count, dim)

@@ -9,7 +9,7 @@ from tc_fairseq.nn.packing import Packing
 from tc_fairseq.text.vocabulary import PAD
 
 CHUNK_LOGITS = {"cpu": 2**23, "cuda": 2**28}
-CPU_ROWS = 512  # more make the products no faster, and the logits leave the cache
+CPU_ROWS = 512  # a larger chunk is no faster to multiply, and its logits overflow the processor's cache
 
 
 def smoothed_cross_entropy(states: Tensor, weight: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
@@ -27,14 +27,14 @@ class _ProjectedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, target: Tensor, smoothing: float, dtype: torch.dtype, learn: bool
+        ctx: Any, states: Tensor, weight: Tensor, target: Tensor, smoothing: float, dtype: torch.dtype, train: bool
     ) -> tuple[Tensor, Tensor]:
         size = len(weight)
         on_each = smoothing / (size - 1)
         on_target = 1 - smoothing - on_each
         table, real = weight.to(dtype), (target != PAD)[:, None]
         loss, nll = torch.zeros(2, device=states.device).unbind()
-        state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32) if learn else None
+        state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32) if train else None
 
         rows = max(1, min(CPU_ROWS, CHUNK_LOGITS["cpu"] // size) if states.is_cpu else CHUNK_LOGITS["cuda"] // size)
         for x, y, counted in zip(
@@ -44,17 +44,17 @@ class _ProjectedLoss(torch.autograd.Function):
             highest, of_target, total = logits.amax(-1, keepdim=True), logits.gather(1, y), logits.sum(-1, keepdim=True)
             probabilities = torch.softmax(logits, -1, out=logits)
             normaliser = highest - probabilities.amax(-1, keepdim=True).log()
-            surprise, spread = (normaliser - of_target) * counted, (size * normaliser - total) * counted
-            nll = nll + surprise.sum()
-            loss = loss + on_target * surprise.sum() + on_each * spread.sum()
+            token_nll, total_nll = (normaliser - of_target) * counted, (size * normaliser - total) * counted
+            nll = nll + token_nll.sum()
+            loss = loss + on_target * token_nll.sum() + on_each * total_nll.sum()
             if weight_gradient is not None:
                 gradient = (
-                    probabilities.sub_(on_each).scatter_add_(1, y, torch.full_like(surprise, -on_target)).to(dtype)
+                    probabilities.sub_(on_each).scatter_add_(1, y, torch.full_like(token_nll, -on_target)).to(dtype)
                 )
                 state_gradients.append(gradient @ table * counted)
                 weight_gradient += gradient.T @ (x * counted)
                 del gradient
-            del logits, probabilities  # before the next chunk's are made
+            del logits, probabilities  # free them before the next chunk allocates its own
 
         if weight_gradient is not None:
             ctx.gradients = torch.cat(state_gradients).to(states.dtype), weight_gradient

@@ -1,10 +1,10 @@
-"""Layers work on packed rows, so that padding costs no matrix product. Only attention needs a grid."""
+"""Layers work on packed rows, so that padding costs no matrix product. Only attention needs them padded."""
 
 from typing import NamedTuple
 
 from torch import Tensor
 
-WORTH_PACKING = 0.9  # a fuller grid saves less than its gathering and scattering cost
+MAX_FILL_TO_PACK = 0.9  # in a fuller batch, gathering and scattering the rows costs more than it saves
 
 
 class Packing(NamedTuple):
@@ -12,7 +12,7 @@ class Packing(NamedTuple):
 
     batch: int
     time: int
-    cells: Tensor | None = None  # each row's flat position; None when every cell has a row
+    cells: Tensor | None = None  # each row's flat position; None when the padding is kept
 
     @classmethod
     def of(cls, mask: Tensor) -> Packing:
@@ -20,7 +20,7 @@ class Packing(NamedTuple):
         if not mask.is_cpu:  # finding the cells would make the host wait for the device
             return cls(batch, time)
         cells = mask.flatten().nonzero()[:, 0]
-        return cls(batch, time, cells if 0 < len(cells) < WORTH_PACKING * mask.numel() else None)
+        return cls(batch, time, cells if 0 < len(cells) < MAX_FILL_TO_PACK * mask.numel() else None)
 
     def pack(self, padded: Tensor) -> Tensor:
         """[batch, time, ...] -> [rows, ...]"""

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn import kernels
-from tc_fairseq.nn.attention import Attention, SideBySide
+from tc_fairseq.nn.attention import Attention, ConcatenatedLinear
 from tc_fairseq.nn.linear import Int8Linear, PackedLinear
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
@@ -27,7 +27,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def training_autocast(precision: str, weight: Tensor) -> AbstractContextManager[object]:
-    """Mixed precision for one forward pass. fairseq's own --fp16 and --amp, which scale the loss, come first."""
+    """Mixed precision for one forward pass. fairseq's own --fp16 and --amp, which scale the loss, take priority."""
     if torch.is_autocast_enabled(weight.device.type):
         return nullcontext()
     mixed = precision == "bfloat16" or (precision == "auto" and has_bfloat16(weight.device))
@@ -61,10 +61,10 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
             if has_bfloat16(weight.device):
                 parent.bfloat16_from = LONG_TEXT
         for name, child in parent.named_children():
-            if isinstance(child, SideBySide):
+            if isinstance(child, ConcatenatedLinear):
                 weights, biases = zip(*((each.weight, each.bias) for each in child.linears), strict=True)
                 setattr(parent, name, _frozen(torch.cat(weights), torch.cat(biases), precision))
-            elif isinstance(child, nn.Linear) and child.out_features > 1:  # fertility is ranked, so it stays exact
+            elif isinstance(child, nn.Linear) and child.out_features > 1:  # ITC's fertility layer stays exact
                 setattr(parent, name, _frozen(child.weight, child.bias, precision))
     return precision
 

@@ -36,7 +36,7 @@ class Stack(nn.Module):
         cache: Cache | None = None,
         weights: list[Tensor] | None = None,  # with a cache: receives the top layer's attention over its memories
     ) -> Tensor:
-        visible: Sequence[Tensor | Table]  # for each layer, as is the next
+        visible: Sequence[Tensor | Table]  # this and `readable` have an item for each layer
         readable: Sequence[Sequence[Memory] | Table]
         if cache is None:
             assert mask is not None

@@ -64,7 +64,7 @@ class Decoder(nn.Module):
         memories: Sequence[Memory] = (),
         cache: Cache | None = None,
         weights: list[Tensor] | None = None,
-        budgets: Tensor | None = None,  # how many tokens each row may have, for the countdown
+        budgets: Tensor | None = None,  # how many tokens each row may have, for the length embedding
     ) -> Tensor:
         """Return the states that `output` turns into logits.
 

@@ -1,6 +1,6 @@
 """The beam loop.
 
-The hypotheses of all sentences lie in flat arrays, so a sentence has as many as it needs, and none once it is done.
+All sentences' hypotheses share flat arrays, so pruned hypotheses and finished sentences cost nothing.
 Bookkeeping is in NumPy, whose calls on small arrays cost a fraction of torch's.
 """
 
@@ -55,7 +55,7 @@ def beam_search(
     """
     limits, count = np.asarray(max_lengths), len(max_lengths)
     finished = _Finished(count, options.nbest)
-    sentence = np.arange(count)  # of each live hypothesis, as are the arrays below
+    sentence = np.arange(count)  # this and the arrays below have a row for each live hypothesis
     history, log_probs = np.empty((count, 0), dtype=np.int64), np.empty((count, 0), dtype=np.float32)
     total, coverage = np.zeros(count, dtype=np.float32), np.zeros((count, 1), dtype=np.float32)
     last = np.full(count, EOS)  # fairseq's decoders start from it
@@ -64,7 +64,7 @@ def beam_search(
         step = stepper.step(last)
         ending = step.log_probs[:, EOS].cpu().numpy().copy()
         values, tokens = best_tokens(step.log_probs, history, options, prompt)
-        wanted = tokens[:, 0].copy()
+        best_next = tokens[:, 0].copy()
         capped = limits[sentence] == length
         if capped.any():
             values[capped] = -np.inf
@@ -79,23 +79,24 @@ def beam_search(
                 done = done[finished.counts[owner[done]] + _ranks_within(owner[done]) < options.beam]
             finished.counts += np.bincount(owner[done], minlength=count)
             scores = extended[done] / scoring.normaliser(length) + scoring.penalty(coverage[parent[done]], owner[done])
-            worthy = scores > finished.to_beat[owner[done]]
-            for index, score in zip(done[worthy].tolist(), scores[worthy].tolist(), strict=True):
+            is_better = scores > finished.to_beat[owner[done]]
+            for index, score in zip(done[is_better].tolist(), scores[is_better].tolist(), strict=True):
                 row = parent[index]
-                following = int(wanted[row]) if capped[row] else EOS
+                following = int(best_next[row]) if capped[row] else EOS
                 parts = [*log_probs[row].tolist(), float(value[index])]
                 finished.add(owner[index], Hypothesis(history[row].tolist(), score, parts, following))
 
         alive = np.flatnonzero(~ends)
         alive = alive[_ranks_within(owner[alive]) < options.beam]
         # Log-probabilities only fall and penalties are never positive, so no descendant can score above this.
-        ceiling = extended[alive] / np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
+        upper_bound = extended[alive] / np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
         to_beat = finished.to_beat[owner[alive]]
-        hopeful = ceiling > to_beat
-        if scoring.stops_when_full:  # hopeless ones count towards full, so they stay while their sentence has hope
-            going_on = np.bincount(owner[alive], hopeful, count).astype(bool) & (finished.counts < options.beam)
-            hopeful = going_on[owner[alive]]
-        alive = alive[hopeful & (extended[alive] > to_beat * scoring.normaliser(length + 1) - options.margin)]
+        can_win = upper_bound > to_beat
+        if scoring.stops_when_full:
+            # fairseq counts every ended hypothesis, so those that cannot win stay until none of their sentence's can.
+            searching = np.bincount(owner[alive], can_win, count).astype(bool) & (finished.counts < options.beam)
+            can_win = searching[owner[alive]]
+        alive = alive[can_win & (extended[alive] > to_beat * scoring.normaliser(length + 1) - options.margin)]
         if not len(alive):
             break
 

@@ -12,7 +12,7 @@ from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.vocabulary import EOS, PAD, UNK
 
 BLOCK = 64
-TWO_STAGES_FROM = 2**15  # scores; below that, the extra calls cost more than they save
+TWO_STAGES_FROM = 2**15  # with fewer scores, the extra calls of a two-stage `top_k` cost more than they save
 
 
 def best_tokens(

@@ -46,7 +46,7 @@ class SearchOptions:
     # Compression (Eq. 4-6).
     alpha: float = 0.5
     beta: float = 0.2
-    as_translation: bool = False  # score and stop by the settings above, as summarisers such as BART were tuned to
+    as_translation: bool = False  # score and stop as in translation, which summarisers such as BART were tuned for
 
     def __post_init__(self) -> None:
         for name, allowed in _RANGES.items():
@@ -78,6 +78,6 @@ def margin_for(precision: str) -> float:
 
 
 def describe_decoding(precision: str) -> str:
-    """For the log of a run: all that makes its output differ from an exact search's."""
+    """For a run's log: the precision, and the pruning that comes with it."""
     margin = margin_for(precision)
     return precision if margin == math.inf else f"{precision}, beams pruned at {margin:g} nats"

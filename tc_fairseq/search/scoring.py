@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-LEAST_COVERAGE = 1e-6  # keeps the logarithm of an ignored source token finite
+MIN_COVERAGE = 1e-6  # keeps the logarithm of an ignored source token finite
 
 
 class Scoring(Protocol):
@@ -17,7 +17,7 @@ class Scoring(Protocol):
         """What the log-probability is divided by."""
 
     def penalty(self, coverage: np.ndarray, sentences: np.ndarray) -> np.ndarray | float:
-        """What is then added, never above 0, given the attention summed over each hypothesis's tokens."""
+        """A term of at most 0 that is added to the score, given the attention summed over each hypothesis's tokens."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class TranslationScoring:
 
 @dataclass(frozen=True)
 class CompressionScoring:
-    """Eq. 4. Every prefix of a compression may end early, so a full list of finished ones is no reason to stop."""
+    """Eq. 4. Short compressions finish early and in numbers, so `beam` finished ones do not end the search."""
 
     alpha: float
     beta: float
@@ -49,5 +49,5 @@ class CompressionScoring:
     def penalty(self, coverage: np.ndarray, sentences: np.ndarray) -> np.ndarray | float:
         if not self.beta:
             return 0.0
-        covered = np.log(coverage.clip(LEAST_COVERAGE, 1.0))
+        covered = np.log(coverage.clip(MIN_COVERAGE, 1.0))
         return self.beta * (covered * self.source_mask[sentences]).sum(1)  # Eq. 6
