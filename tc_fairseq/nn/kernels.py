@@ -5,11 +5,14 @@ torch's own compiler emits these operators, and all of them take plain tensors.
 
 import functools
 import os
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 TYPICAL_ROWS = 64  # oneDNN chooses a weight's layout for this many; any number can be multiplied by it
+ROW_COUNT_BITS = 4  # a product's number of rows is rounded up to this many significant bits
 NO_ZERO_POINT = torch.zeros(1, dtype=torch.int32, device="cpu")
 
 integer_product = torch._int_mm  # int8 [rows, inputs] @ int8 [inputs, outputs] -> int32
@@ -45,7 +48,7 @@ def pack_floats(weight: Tensor) -> Tensor:
 
 
 def packed_float_product(x: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, "none", [], "")
+    return _in_few_shapes(torch.ops.mkldnn._linear_pointwise.default, x, packed, bias, "none", [], "")
 
 
 def pack_integers(weight: Tensor) -> Tensor:
@@ -54,5 +57,16 @@ def pack_integers(weight: Tensor) -> Tensor:
 
 def packed_integer_product(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
     """`x @ weight.T * scales + bias` in float32. `x` must be uint8: in int8 this is thousands of times slower."""
-    product = torch.ops.onednn.qlinear_pointwise.default
-    return product(x, 1.0, 0, packed, scales, NO_ZERO_POINT, bias, 1.0, 0, torch.float32, "none", [], "")
+    operands = 1.0, 0, packed, scales, NO_ZERO_POINT, bias  # the input's scale and zero point, then the weight's
+    output = 1.0, 0, torch.float32, "none", [], ""  # no scale, no zero point, no activation
+    return _in_few_shapes(torch.ops.onednn.qlinear_pointwise.default, x, *operands, *output)
+
+
+def _in_few_shapes(product: Callable[..., Tensor], x: Tensor, *arguments: object) -> Tensor:
+    """oneDNN compiles and keeps a kernel for each shape, half a megabyte each. Pad the rows so that shapes recur."""
+    rows = x.numel() // x.shape[-1]
+    missing = -rows % 2 ** max(0, rows.bit_length() - ROW_COUNT_BITS)
+    if not missing:
+        return product(x, *arguments)
+    padded = F.pad(x.reshape(rows, -1), (0, 0, 0, missing))
+    return product(padded, *arguments)[:rows].view(*x.shape[:-1], -1)

@@ -30,3 +30,17 @@ def test_the_packed_float_product_is_a_linear_layer(dtype):
     x, weight, bias = integers(-2, 2, 5, 20), integers(-2, 2, 9, 20), integers(-2, 2, 9)
     found = kernels.packed_float_product(x.to(dtype), kernels.pack_floats(weight.to(dtype)), bias.to(dtype))
     assert found.equal((x @ weight.T + bias).to(dtype))
+
+
+def test_products_meet_few_shapes_and_give_back_only_their_own_rows():
+    shapes = set()
+
+    def doubled(x):
+        shapes.add(len(x))
+        return 2 * x
+
+    for rows in range(1, 1025):
+        x = torch.arange(2.0 * rows).view(rows, 2)
+        assert kernels._in_few_shapes(doubled, x).equal(2 * x)
+    assert len(shapes) <= 64
+    assert kernels._in_few_shapes(doubled, torch.ones(3, 7, 2)).shape == (3, 7, 2)
