@@ -58,7 +58,7 @@ def pack_integers(weight: Tensor) -> Tensor:
 def packed_integer_product(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
     """`x @ weight.T * scales + bias` in float32. `x` must be uint8: in int8 this is thousands of times slower."""
     operands = 1.0, 0, packed, scales, NO_ZERO_POINT, bias  # the input's scale and zero point, then the weight's
-    output = 1.0, 0, torch.float32, "none", [], ""  # no scale, no zero point, no activation
+    output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""  # no scale, no zero point, no activation
     return _in_few_shapes(torch.ops.onednn.qlinear_pointwise.default, x, *operands, *output)
 
 
