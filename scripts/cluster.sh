@@ -14,45 +14,42 @@ find_devices() {
     ((NODES == 1)) || [[ $DRY_RUN || ${SLURM_JOB_ID:-} ]] || die "several nodes need Slurm: see docs/clusters.md."
 }
 
-# on_each_node: set EACH_NODE to the words that start a command once on every node.
+# GPUS is empty while a step's commands are written into its stamp.
+under_slurm() { [[ $GPUS ]] && [[ ${SLURM_JOB_ID:-} || $NODES -gt 1 ]]; }
+
+# on_each_node COMMAND...
 on_each_node() {
-    EACH_NODE=()
-    if [[ $GPUS ]] && { [[ ${SLURM_JOB_ID:-} ]] || ((NODES > 1)); }; then
-        EACH_NODE=(srun --nodes "$NODES" --ntasks "$NODES" --ntasks-per-node 1 --overlap --kill-on-bad-exit)
+    if under_slurm; then
+        run srun --nodes "$NODES" --ntasks "$NODES" --ntasks-per-node 1 --overlap --kill-on-bad-exit "$@"
+    else
+        run "$@"
     fi
 }
 
-# scale_out OPTIONS...: for a training with these options, set LAUNCH to go before it and SCALING to go after it.
-scale_out() {
-    on_each_node
-    LAUNCH=("${EACH_NODE[@]}") SCALING=()
-    [[ $GPUS ]] || return 0
-    local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000))
-    if [[ ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
-        share_batch "${BASH_REMATCH[1]}" $world
-    fi
-    if ((${#LAUNCH[@]} && world > 1)); then
-        SCALING+=(--distributed-world-size "$world")
-        if [[ ${LAUNCHER:-} == torchrun ]]; then
-            LAUNCH+=(torchrun --nnodes "$NODES" --nproc-per-node "$GPUS" --rdzv-backend c10d)
-            LAUNCH+=(--rdzv-endpoint "${SLURMD_NODENAME:-FIRST_NODE}:$port" --rdzv-id "${SLURM_JOB_ID:-0}" --no-python)
-        else
-            SCALING+=(--distributed-port "$port")
+# on_every_gpu fairseq-train OPTIONS...: its --max-tokens are for each of BATCH_DEVICES devices, however many there are.
+on_every_gpu() {
+    local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000)) command=("$@")
+    if [[ $GPUS && ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
+        local batch=$((BASH_REMATCH[1] * BATCH_DEVICES))
+        # fairseq skips an example that exceeds --max-tokens, so no device may get less than the longest.
+        local most=$((batch / 1024 > BATCH_DEVICES ? batch / 1024 : BATCH_DEVICES))
+        if ((world > most)); then
+            ! under_slurm || die "a batch of $batch tokens is too small for $world GPUs. Ask for $most at most."
+            world=$most command+=(--distributed-world-size "$most")
         fi
+        local frequency=$(((BATCH_DEVICES + world - 1) / world))
+        ((world == BATCH_DEVICES)) || command+=(--update-freq "$frequency" --max-tokens $((batch / (world * frequency))))
     fi
-}
 
-# share_batch TOKENS WORLD: the profile's TOKENS are for each of BATCH_DEVICES devices, but there are WORLD.
-share_batch() {
-    local batch=$(($1 * BATCH_DEVICES)) world=$2 frequency
-    # fairseq skips an example that exceeds --max-tokens, so no device may get less than the longest.
-    local most=$((batch / 1024 > BATCH_DEVICES ? batch / 1024 : BATCH_DEVICES))
-    if ((world > most)); then
-        ((!${#LAUNCH[@]})) || die "a batch of $batch tokens is too small for $world GPUs. Ask for $most at most."
-        world=$most SCALING=(--distributed-world-size "$most")
+    if ! under_slurm || ((world == 1)); then
+        on_each_node "${command[@]}"
+    elif [[ ${LAUNCHER:-} == torchrun ]]; then
+        on_each_node torchrun --nnodes "$NODES" --nproc-per-node "$GPUS" --rdzv-backend c10d \
+            --rdzv-endpoint "${SLURMD_NODENAME:-FIRST_NODE}:$port" --rdzv-id "${SLURM_JOB_ID:-0}" --no-python \
+            "${command[@]}" --distributed-world-size "$world"
+    else
+        on_each_node "${command[@]}" --distributed-world-size "$world" --distributed-port "$port"
     fi
-    frequency=$(((BATCH_DEVICES + world - 1) / world))
-    ((world == BATCH_DEVICES)) || SCALING+=(--update-freq "$frequency" --max-tokens $((batch / (world * frequency))))
 }
 
 # same_devices CHECKPOINTS: fairseq's place in an epoch counts one rank's batches, and is wrong on another number.

@@ -4,17 +4,15 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$ROOT/scripts/stamps.sh"
+source "$ROOT/scripts/systems.sh"
 source "$ROOT/scripts/cluster.sh"
 source "$ROOT/scripts/steps/data.sh"
 source "$ROOT/scripts/steps/models.sh"
 source "$ROOT/scripts/steps/compressors.sh"
-source "$ROOT/scripts/steps/compression.sh"
-source "$ROOT/scripts/steps/translation.sh"
+source "$ROOT/scripts/steps/translators.sh"
 source "$ROOT/scripts/steps/captions.sh"
-source "$ROOT/scripts/steps/evidence.sh"
+source "$ROOT/scripts/steps/wmt.sh"
 source "$ROOT/scripts/steps/readers.sh"
-
-BIN="" MOSES="" STREAM="" EXPORTING=()  # what a caller of `translator` may set, but never the environment
 
 die() {
     echo "error: $*" >&2
@@ -28,7 +26,7 @@ usage: bash examples/$RECIPE/run.sh [options]
   --profile NAME  cpu (default), gpu, paper, or a file of values like those in scripts/profiles
   --data DIR      take the data from DIR and download nothing
   --work DIR      where everything is written (default: runs/$RECIPE)
-  --systems A,B   any of $OFFERED_SYSTEMS (default: $DEFAULT_SYSTEMS)
+  --systems A,B   any of $(offered) (default: ${DEFAULT_SYSTEMS:-all of them})
   --seeds 1,2     train each translator once for each seed (default: ${DEFAULT_SEEDS:-1})
   --compressor M  a model folder or a Hugging Face BART to use, or in a compressor recipe to start from
   --dry-run       print the commands and run none
@@ -36,10 +34,11 @@ END
 }
 
 # start_recipe OPTIONS...: read the command line and the profile, find the tools, and enter the work folder.
-# The recipe has set RECIPE, OFFERED_SYSTEMS and DEFAULT_SYSTEMS.
+# The recipe may have set DEFAULT_SYSTEMS and DEFAULT_SEEDS.
 start_recipe() {
-    OPTIONS=$(quote "$@")
-    offer_groups
+    RECIPE_FOLDER=$(cd "$(dirname "$0")" && pwd)
+    RECIPE=${RECIPE_FOLDER##*/} OPTIONS=$(quote "$@")
+    read_systems "$RECIPE_FOLDER/systems.txt"
     read_options "$@"
     check_options
     # shellcheck source=profiles/cpu.sh
@@ -55,23 +54,10 @@ start_recipe() {
     fi
 }
 
-# A recipe may set SYSTEM_GROUPS, whose names stand for lists of systems, such as those of one table.
-offer_groups() {
-    declare -gA SYSTEM_GROUPS
-    local IFS=,
-    local all="$OFFERED_SYSTEMS,${SYSTEM_GROUPS[*]},${!SYSTEM_GROUPS[*]}"
-    OFFERED_SYSTEMS=$(tr , '\n' <<<"$all" | awk 'NF && !seen[$0]++' | paste -sd ,)
-}
-
-without_groups() {
-    local names name
-    IFS=, read -ra names <<<"$1"
-    for name in "${names[@]}"; do echo "${SYSTEM_GROUPS[${name:-,}]:-$name}"; done | paste -sd ,
-}
-
 read_options() {
     PROFILE=cpu DATA="" COMPRESSOR="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
-    local systems=$DEFAULT_SYSTEMS seeds=${DEFAULT_SEEDS:-1}
+    CHOSEN=${DEFAULT_SYSTEMS:-$(offered)}
+    local seeds=${DEFAULT_SEEDS:-1}
     while (($#)); do
         case $1 in
             -h | --help) usage && exit ;;
@@ -80,22 +66,19 @@ read_options() {
             --data) DATA=${2:-} ;;
             --compressor) COMPRESSOR=${2:-} ;;
             --work) WORK=${2:-} ;;
-            --systems) systems=${2:-} ;;
+            --systems) CHOSEN=${2:-} ;;
             --seeds) seeds=${2:-} ;;
             *) die "unknown option $1. --help lists the options." ;;
         esac
         [[ ${2:-} && $2 != --* ]] || die "$1 needs a value. --help lists the options."
         shift 2
     done
-    IFS=, read -ra SYSTEMS <<<"$(without_groups "$systems")"
+    choose_systems "$CHOSEN"
     IFS=, read -ra SEEDS <<<"$seeds"
 }
 
 check_options() {
-    local system seed
-    for system in "${SYSTEMS[@]}"; do
-        [[ ,$OFFERED_SYSTEMS, == *,"$system",* ]] || die "$RECIPE has no system '$system'. It has $OFFERED_SYSTEMS."
-    done
+    local seed
     for seed in "${SEEDS[@]}"; do
         [[ $seed =~ ^[0-9]+$ ]] || die "--seeds takes whole numbers, as in 1,2, not '$seed'."
     done
@@ -125,17 +108,10 @@ find_tools() {
     fi
 }
 
-# wanted SYSTEM...: was any of these chosen?
-wanted() {
-    local system
-    for system; do
-        [[ " ${SYSTEMS[*]} " == *" $system "* ]] && return
-    done
-    return 1
-}
-
-# report OPTIONS...: score every finished system in the work folder, also those of other runs, and print the table.
+# report OPTIONS...: score every finished system in the work folder, also those of other runs, and print the tables.
+# shellcheck disable=SC2120 # most recipes have no options to give
 report() {
     [[ $DRY_RUN ]] || echo
-    run flock stamps python3 "$ROOT/scripts/results.py" "$@"
+    run flock stamps cp "$RECIPE_FOLDER/systems.txt" .
+    run flock stamps tc-fairseq report . -o results.md -o results.tex -o results.json "$@"
 }

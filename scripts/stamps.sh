@@ -2,6 +2,7 @@
 # Steps that are done once. A step is named by the file or folder that it makes, and stamps/NAME/ holds:
 #   settings  its commands          inputs   which build of each earlier step it read
 #   seconds   its wall time so far  done     present once it has finished; tells one build from another
+#   figures   the counts and times of its tc-fairseq commands, as JSON lines
 
 PASSED_STEPS=()
 
@@ -32,7 +33,7 @@ quote() {
 # step OUTPUT FUNCTION ARGUMENTS...: make OUTPUT by calling FUNCTION OUTPUT ARGUMENTS..., unless that has been done.
 step() {
     local output=$1 stamp=stamps/$1 call=("$2" "$1" "${@:3}")
-    [[ " ${PASSED_STEPS[*]} " != *" $output "* ]] || return 0  # several systems may ask for it
+    ! passed "$output" || return 0  # several systems may ask for it
     if [[ $DRY_RUN ]]; then
         echo "# $output"
         run mkdir -p "$(dirname "$output")"
@@ -56,6 +57,9 @@ step() {
     PASSED_STEPS+=("$output")
 }
 
+# passed OUTPUT: has this run been through that step?
+passed() { [[ " ${PASSED_STEPS[*]} " == *" $1 "* ]]; }
+
 # Leave the stamp describing this call, with `done` and `seconds` only if they still hold for it.
 check_stamp() {
     local output=$1 stamp=stamps/$1 settings inputs
@@ -64,7 +68,7 @@ check_stamp() {
     inputs=$(inputs_of "$settings")
 
     if [[ ! -e $output || (-d $output && -z $(ls -A "$output")) || ! -f $stamp/inputs ]]; then
-        rm -f "$stamp/done" "$stamp/seconds"
+        rm -f "$stamp"/{done,seconds,figures} "logs/$output.log"
     elif [[ $settings != "$(<"$stamp/settings")" ]]; then
         die "$PWD/$output was made with other settings (< then, > now):
 $(diff <(one_option_a_line <"$stamp/settings") <(one_option_a_line <<<"$settings") | grep '^[<>]')
@@ -73,7 +77,7 @@ Use another --work folder, or remove it to make it again."
         return
     else
         printf '%-42s its inputs were made again; moving it to stale/\n' "$output"
-        rm -rf "$stamp/done" "$stamp/seconds" "stale/$output"
+        rm -rf "$stamp"/{done,seconds,figures} "logs/$output.log" "stale/$output"
         mkdir -p "$(dirname "stale/$output")"
         mv "$output" "stale/$output"
     fi
@@ -100,6 +104,7 @@ perform() {
     trap 'echo "$SECONDS" >"$stamp/seconds"; exit 130' INT TERM HUP
 
     printf '%-42s ' "$output"
+    export TC_FAIRSEQ_FIGURES=$PWD/$stamp/figures
     ("${@:2}") >>"$log" 2>&1 </dev/null || status=$?
     echo "$SECONDS" >"$stamp/seconds"
     if ((status)); then

@@ -1,9 +1,6 @@
 #!/usr/bin/env bash
 # Table X: on TED talks, a compressor of news against the same one adapted to the talks.
-RECIPE=iwslt15
 TARGET=de TEST_SETS=(test news) LEVEL=SENTENCE
-declare -A SYSTEM_GROUPS=([table10]="plain,bbf,bbf_ted")
-OFFERED_SYSTEMS=compressor
 DEFAULT_SYSTEMS=table10
 
 # shellcheck source=../../scripts/lib.sh
@@ -12,17 +9,26 @@ start_recipe "$@"
 [[ $DATA || $DRY_RUN ]] || die "IWSLT has no public address to download from. Give --data: see examples/iwslt15/README.md."
 TRANSLATOR_SUBWORDS=$IWSLT_SUBWORDS
 TRANSLATION+=("${IWSLT[@]}")
+DECODING+=(--moses)
+BART=${COMPRESSOR:-$BART} # the adapted compressor keeps the subwords of the given one
 
-preflight "$IWSLT_GIGABYTES" iwslt wmt
-compressor_inputs
-translation_data iwslt15
+# source_side FOLDER TEXT: the English of a translation corpus, as text to denoise.
+source_side() {
+    run mkdir -p "$1"
+    run cp "$2/train.en" "$1/train.src"
+    run cp "$2/valid.en" "$1/valid.src"
+}
 
 # Section 10.1: the compressor goes on to denoise the talks' English side.
-if wanted bbf_ted; then
-    news_compressor compressor
+adapted_compressor() {
+    build "${TABLE[$1,compressor]}"
     step text/ted source_side text/translation
-    train_compressor compressor_ted bart ted ADAPTATION --warm-start models/compressor
-    step models/compressor_ted export_model checkpoints/compressor_ted "$SUBWORDS" --last 1
-fi
-systems
-paper_report
+    train_compressor "$1" --warm-start "models/${TABLE[$1,compressor]}"
+    export_compressor "$1"
+}
+
+preflight "$IWSLT_GIGABYTES" iwslt wmt
+compressor_inputs "${SYSTEMS[@]}"
+translation_data iwslt15
+build "${SYSTEMS[@]}"
+report

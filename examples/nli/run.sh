@@ -1,11 +1,9 @@
 #!/usr/bin/env bash
 # Inference on MNLI and HANS (Table XI), and probing of the same models (Table XII).
-RECIPE=nli
 DEFAULT_SYSTEMS=plain,bef,itc
 
 # shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
-offer_readers "" _bert _bertbase _albertbase
 start_recipe "$@"
 
 evaluate() {
@@ -15,6 +13,8 @@ evaluate() {
     fi
 }
 
+pair_reader() { reader "$1" entailment evaluate "${MNLI[@]}"; }
+
 reader_data nli "${MNLI_SIZES[@]}"
-readers entailment google_compression google_compression evaluate "${MNLI[@]}"
-report_readers
+build "${SYSTEMS[@]}"
+report

@@ -4,6 +4,7 @@
 SENTENCES=(--train 6000 --valid 100 --test 300)
 SUBWORDS=2000  # more merges than the grammar can use, so every word is one subword
 RATIO=0.6
+TRANSLATOR_SIZE=_small
 AVERAGED_CHECKPOINTS=2
 DECODING=(--beam 5 --lenpen 0.6)
 

@@ -4,10 +4,8 @@
 # corpus OUTPUT STEP ARGUMENTS...: `python3 -m tc_fairseq.corpora --help` lists the steps.
 corpus() { run python3 -m tc_fairseq.corpora "$2" "$1" "${@:3}"; }
 
-# python_script OUTPUT SCRIPT ARGUMENTS...: SCRIPT is a path in the checkout.
-python_script() {
-    run python3 "$ROOT/$2" "$1" "${@:3}"
-}
+# note FILE TEXT: a line under the tables, if FILE is in notes/.
+note() { run_into "$1" echo "$2"; }
 
 # learn_subwords MODEL KIND SIZE FILES...
 learn_subwords() {

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Readers. A system's name is plain, bef or itc, and then suffixes for what differs from the profile's reader:
-# another encoder, _verifier, or a length such as _256.
+# Readers: the steps, and the runs of steps that examples/squad, race and nli share.
 
 # train_reader CHECKPOINTS DATA TASK SEED OPTIONS...
 train_reader() {
@@ -24,21 +23,15 @@ probe() {
     run tc-fairseq probe "$2" "$3" --details "$1" "${@:4}"
 }
 
+# other_recipe WORK NAME SYSTEM: build one system of another recipe, with this run's profile and data.
+other_recipe() {
+    run bash "$ROOT/examples/$2/run.sh" --work "$1" --systems "$3" --profile "$PROFILE" ${DATA:+--data "$DATA"}
+}
+
 # nli_reader nli/models/SYSTEM: build that system of the nli recipe, with this run's profile, data and compressor.
 nli_reader() {
     run bash "$ROOT/examples/nli/run.sh" --work nli --systems "${1##*/}" --profile "$PROFILE" \
         ${DATA:+--data "$DATA"} ${COMPRESSOR:+--compressor "$COMPRESSOR"}
-}
-
-# The functions below are runs of steps that the recipes share.
-
-# offer_readers SUFFIXES...
-offer_readers() {
-    local suffix
-    OFFERED_SYSTEMS=compressor,itc_compressor
-    for suffix; do
-        OFFERED_SYSTEMS+=,plain$suffix,bef$suffix,itc$suffix
-    done
 }
 
 # reader_data NAME SIZES...: data/train, data/valid and the test sets in data/test.
@@ -47,67 +40,56 @@ reader_data() {
     step data corpus reader-sets "$1" "${DATA:-download}" "${@:2}"
 }
 
-# encoder_of SYSTEM: set ENCODER, and ENCODER_SUFFIX to the part of the name that chose it.
-encoder_of() {
-    case $1_ in
-        *_bert_*) ENCODER_SUFFIX=_bert ENCODER=$BERT ;;
-        *_bertbase_*) ENCODER_SUFFIX=_bertbase ENCODER=google-bert/bert-base-uncased ;;
-        *_albertbase_*) ENCODER_SUFFIX=_albertbase ENCODER=albert/albert-base-v2 ;;
-        *) ENCODER_SUFFIX="" ENCODER=$ALBERT ;;
-    esac
+# borrowed_compressor SYSTEM: the user's --compressor, or else the one that another recipe builds.
+borrowed_compressor() {
+    local recipe=${TABLE[$1,recipe]}
+    [[ $COMPRESSOR ]] || step "$recipe" other_recipe "$recipe" compressor
+    step "models/$1" take_compressor "${COMPRESSOR:-$recipe/models/compressor}"
 }
 
-# itc_stage_1 CORPUS: train ITC on ENCODER, with the pairs of the recipe CORPUS.
-itc_stage_1() {
-    local name=itc_compressor$ENCODER_SUFFIX
-    compression_text "$1"
-    step "checkpoints/$name" train_reader text/compression reader_compression "${SEEDS[0]}" \
-        --encoder "$ENCODER" "${READER_ITC[@]}" --compression-ratio "$ITC_RATIO"
-    step "models/$name" export_reader "checkpoints/$name"
+# reader_stage_1 SYSTEM CORPUS: ITC's first stage on a pretrained encoder, with the pairs of CORPUS.
+reader_stage_1() {
+    local options=("${READER_ITC[@]}" --compression-ratio "$ITC_RATIO")
+    add_options options "$1"
+    compression_text "$2"
+    step "checkpoints/$1" train_reader text/compression reader_compression "${SEEDS[0]}" "${options[@]}"
+    step "models/$1" export_reader "checkpoints/$1"
 }
 
-# first_weights SYSTEM ITC_CORPUS: build the model that SYSTEM starts from, if any, and set WARM_START.
-first_weights() {
-    WARM_START=""
-    if [[ ${AFTER_NLI:-} && $1 != *compressor ]]; then
-        WARM_START=nli/models/${1%%_*}$ENCODER_SUFFIX
-        step "$WARM_START" nli_reader
-    elif [[ $1 == itc* ]]; then
-        itc_stage_1 "$2"
-        WARM_START=models/itc_compressor$ENCODER_SUFFIX
+sentence_stage_1() { reader_stage_1 "$1" google_compression; }
+paragraph_stage_1() { reader_stage_1 "$1" "$ITC_PARAGRAPHS"; }
+
+# reader SYSTEM TASK EVALUATE OPTIONS...: for each seed, train and export it, and call EVALUATE RUN OPTIONS....
+reader() {
+    local manner=${TABLE[$1,manner]-} start=${TABLE[$1,start]-} like=${TABLE[$1,like_in_nli]-} options=("${@:4}")
+    add_options options "$1"
+    if [[ $manner == etc_pipeline ]]; then
+        build compressor
+        options+=(--manner "$manner" --compressor models/compressor "${READER_ETC[@]}" --compression-cache compressions.db)
+    elif [[ $manner ]]; then
+        options+=(--manner "$manner" --compression-ratio "$ITC_RATIO")
     fi
+    if [[ $like && $RACE_AFTER_NLI ]]; then
+        step "nli/models/$like" nli_reader
+        options+=(--warm-start "nli/models/$like")
+    elif [[ $start ]]; then
+        build "$start"
+        options+=(--warm-start "models/$start")
+    fi
+    for_each_seed "$1" reader_run "$2" "$3" "${options[@]}"
 }
 
-# readers TASK ETC_CORPUS ITC_CORPUS EVALUATE OPTIONS...: train and export each chosen reader once for each seed, and
-# call EVALUATE NAME OPTIONS.... The compressors learn from the recipes ETC_CORPUS and ITC_CORPUS.
-readers() {
-    local task=$1 evaluate=$4 system options cached tuned=()
-    [[ $task != span_reading ]] || tuned=(--tune-on data/valid.json)
-    for system in "${SYSTEMS[@]}"; do
-        [[ $system != compressor && $system != bef* ]] || compressor_from "$2"
-        encoder_of "$system"
-        first_weights "$system" "$3"
-        [[ $system != *compressor ]] || continue
-
-        options=(--encoder "$ENCODER" ${WARM_START:+--warm-start "$WARM_START"} "${@:5}") cached=()
-        [[ $system != *_verifier* ]] || options+=(--verifier)
-        [[ ! $system =~ _([0-9]+)$ ]] || options+=(--max-seq-len "${BASH_REMATCH[1]}")
-        [[ $system != itc* ]] || options+=(--manner itc --compression-ratio "$ITC_RATIO")
-        if [[ $system == bef* ]]; then
-            cached=(--compression-cache compressions.db)
-            options+=(--manner etc_pipeline --compressor models/compressor "${READER_ETC[@]}" "${cached[@]}")
-        fi
-        for_each_seed "$system" reader_run
-    done
-}
-
+# reader_run RUN SEED TASK EVALUATE OPTIONS...
 reader_run() {
-    step "checkpoints/$1" train_reader data "$task" "$2" "${options[@]}"
-    step "models/$1" export_reader "checkpoints/$1" "${tuned[@]}"
-    "$evaluate" "$1" "${READER_PREDICTION[@]}" "${cached[@]}"
+    local tuning=() caching=()
+    [[ $3 != span_reading ]] || tuning=(--tune-on data/valid.json)
+    [[ $* != *--compression-cache* ]] || caching=(--compression-cache compressions.db)
+    step "checkpoints/$1" train_reader data "$3" "$2" "${@:5}"
+    step "models/$1" export_reader "checkpoints/$1" "${tuning[@]}"
+    "$4" "$1" "${READER_PREDICTION[@]}" "${caching[@]}"
 }
 
-# predict_sets NAME FILES OPTIONS...: FILES lists the test sets, of which the data may lack some.
+# predict_sets RUN FILES OPTIONS...: FILES lists the test sets, of which the data may lack some.
 predict_sets() {
     local name=$1 file
     for file in $2; do
@@ -115,10 +97,4 @@ predict_sets() {
             step "predictions/$name/${file%.*}" predict "models/$name" "data/test/$file" "${@:3}"
         fi
     done
-}
-
-# report_readers: score every finished reader in the work folder, and print the tables.
-report_readers() {
-    [[ $DRY_RUN ]] || echo
-    run flock stamps python3 "$ROOT/scripts/reader_results.py"
 }

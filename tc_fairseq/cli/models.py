@@ -73,7 +73,12 @@ def compress(
             return (BASELINES[model](line, share) for line in lines)
         results = loaded.compress_stream(lines, ratio=ratio, beam=beam, batch_size=batch_size, kept_words=kept_words)
         return reported(
-            results, verb, lambda: f"{loaded.description}; {loaded.tally}", total=total, ready=lambda: loaded.lines_done
+            results,
+            verb,
+            lambda: f"{loaded.description}; {loaded.tally}",
+            total=total,
+            ready=lambda: loaded.lines_done,
+            figures=lambda: {"cap_hits": loaded.tally.cap_hits, "texts": loaded.tally.texts},
         )
 
     if not shards:

@@ -1,7 +1,7 @@
-"""What one translator gains over another, each trained with one seed or several."""
+"""What one system gains over another, each trained with one seed or several."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean, stdev
 
 import numpy as np
@@ -9,6 +9,17 @@ import numpy as np
 from tc_fairseq.metrics import bleu
 from tc_fairseq.metrics.significance import paired_bootstrap
 from tc_fairseq.reports.tables import Row
+
+
+def p_value(system: np.ndarray, baseline: np.ndarray, score: Callable[..., float] = np.sum) -> float:
+    """The p of every table: a two-sided paired bootstrap of the difference between two means over seeds.
+
+    Each system is [examples, seeds, ...], and `score` makes one seed's score of its sum over the examples. The
+    bootstrap resamples examples and keeps every seed, so p says nothing about seeds that were not run.
+    """
+    seeds = math.lcm(system.shape[1], baseline.shape[1])  # repeating each seed equally leaves a mean as it is
+    ours, theirs = (each.repeat(seeds // each.shape[1], axis=1).reshape(len(each), -1) for each in (system, baseline))
+    return paired_bootstrap(ours, theirs, lambda sums: fmean(map(score, sums.reshape(seeds, -1))))
 
 
 def statistics_of(runs: Sequence[Sequence[str]], references: Sequence[str]) -> np.ndarray:
@@ -21,16 +32,13 @@ def mean_bleu(system: np.ndarray) -> float:
 
 
 def compare(system: np.ndarray, baseline: np.ndarray | None) -> Row:
-    """The bootstrap resamples lines and keeps every seed, so its p says nothing about seeds that were not run."""
     scores = _each_seed(system)
     row = {"bleu": fmean(scores), "seeds": len(scores)}
     if len(scores) > 1:
         row["deviation"] = stdev(scores)
     if baseline is not None:
-        seeds = math.lcm(system.shape[1], baseline.shape[1])  # repeating each seed equally leaves a mean as it is
-        pair = [each.repeat(seeds // each.shape[1], axis=1).reshape(len(each), -1) for each in (system, baseline)]
         row["gain"] = row["bleu"] - mean_bleu(baseline)
-        row["p_value"] = paired_bootstrap(pair[0], pair[1], lambda sums: mean_bleu(sums.reshape(1, seeds, -1)))
+        row["p_value"] = p_value(system, baseline, bleu.bleu_from_statistics)
     return row
 
 

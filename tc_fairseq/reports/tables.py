@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 Row = dict[str, float]
 Columns = Mapping[str, tuple[str, str]]  # metric: (heading, format)
@@ -11,14 +12,27 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", **{c: f"\\{c}" for c in "&%$#_{}"}}
 
 
-def cells_of(title: str, rows: Mapping[str, Row], columns: Columns) -> list[list[str]]:
+@dataclass
+class Part:
+    """What a report says about one kind of system."""
+
+    results: dict[str, Row] = field(default_factory=dict)
+    tables: dict[str, Cells] = field(default_factory=dict)  # by title
+    legend: str = ""
+
+    def add(self, rows: Mapping[str, Row], prefix: str = "") -> None:
+        for system, row in rows.items():
+            self.results.setdefault(system, {}).update({prefix + metric: value for metric, value in row.items()})
+
+
+def cells_of(rows: Mapping[str, Row], columns: Columns) -> list[list[str]]:
     """Without the columns that no row has."""
     shown = {key: column for key, column in columns.items() if any(key in row for row in rows.values())}
     body = [
         [name, *(format(row[k], spec) if k in row else "" for k, (_, spec) in shown.items())]
         for name, row in rows.items()
     ]
-    return [[title, *(heading for heading, _ in shown.values())], *body]
+    return [["System", *(heading for heading, _ in shown.values())], *body]
 
 
 def markdown_text(text: str) -> str:
@@ -52,7 +66,3 @@ def latex(cells: Cells) -> list[str]:
         r"\hline",
         r"\end{tabular}",
     ]
-
-
-def table(title: str, rows: Mapping[str, Row], columns: Columns) -> list[str]:
-    return markdown(cells_of(title, rows, columns))

@@ -1,47 +1,79 @@
-"""What a recipe has left in its work folder: outputs, sizes, times and speeds."""
+"""What a recipe's steps have left in its work folder: outputs, and figures of size, time and speed."""
 
+import json
 import re
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 from tc_fairseq.files.lines import read_lines
-from tc_fairseq.files.records import read_json
+from tc_fairseq.files.records import read_json, read_json_lines
+from tc_fairseq.reports.systems import Systems
 from tc_fairseq.reports.tables import Row
 
-
-def finished(work: Path, folder: str) -> dict[str, list[str]]:
-    """The lines that each finished step wrote into this folder."""
-    names = sorted(stamp.parent.name for stamp in (work / "stamps" / folder).glob("*/done"))
-    return {name: list(read_lines(work / folder / name)) for name in names if (work / folder / name).exists()}
+_FAIRSEQ_RECORD = re.compile(rb'\{"epoch":[^{}\n]*\}')  # as --log-format json writes one
 
 
-def found_in(path: Path, pattern: str) -> list:
-    """The matches in a log or a stamp, which a step may lack."""
-    return re.findall(pattern, path.read_text(encoding="utf-8", errors="replace")) if path.exists() else []
+class WorkFolder:
+    """A step is named by its output's path in the folder, such as checkpoints/plain."""
 
+    def __init__(self, path: Path) -> None:
+        self.path, self.stamps, self.systems = path, path / "stamps", Systems(path)
 
-def cost(model: str, work: Path = Path()) -> Row:
-    """The model's size and the time of its own trainings, without those of the systems that it builds on."""
-    row: Row = {}
-    stages = [model]
-    while stages and (stamp := work / "stamps/checkpoints" / stages.pop()).is_dir():
-        row["training_seconds"] = row.get("training_seconds", 0) + sum(map(int, found_in(stamp / "seconds", r"\d+")))
-        stages += found_in(stamp / "settings", r"--warm-start checkpoints/([^/\s]+)")
-    if (config := work / "models" / model / "config.json").exists():
-        row["parameters"] = read_json(config)["parameters"]
-    return row
+    def lines(self, name: str) -> list[str]:
+        return list(read_lines(self.path / name))
 
+    def is_finished(self, step: str) -> bool:
+        return (self.stamps / step / "done").exists() and (self.path / step).exists()
 
-def speeds(work: Path, model: str) -> Row:
-    """Of a translator's training, of the compression of its training text, and of its translation of the test set."""
-    logs = work / "logs"
-    rates = [float(rate) for rate in found_in(logs / f"checkpoints/{model}.log", r"train_inner.* wps=([\d.e+]+)")]
-    row: Row = {"training_speed": median(rates)} if rates else {}
-    timed = {"translation_speed": logs / f"translations/{model}.log"}
-    for stream in found_in(work / f"stamps/checkpoints/{model}/settings", r"--compressions bin/(\S+)"):
-        timed["compression_speed"] = logs / f"{stream}/train.log"
-    for name, log in timed.items():
-        runs = found_in(log, r" ([\d,]+) lines in ([\d.]+) s")
-        if seconds := sum(float(seconds) for _, seconds in runs):
-            row[name] = sum(int(lines.replace(",", "")) for lines, _ in runs) / seconds
-    return row
+    def runs(self, pattern: str) -> dict[str, list[str]]:
+        """Each system's finished runs, one for each seed. `pattern` names their steps, with * for the run."""
+        found = defaultdict(list)
+        for stamp in sorted(self.stamps.glob(pattern)):
+            run = stamp.relative_to(self.stamps).parts[1]
+            if self.is_finished(pattern.replace("*", run)):
+                found[run.partition(".seed")[0]].append(run)
+        return {system: found[system] for system in self.systems.in_order(found)}
+
+    def figures(self, step: str) -> list[Row]:
+        """One row for each time that the step compressed or translated."""
+        path = self.stamps / step / "figures"
+        return [figures for _, figures in read_json_lines(path)] if path.exists() else []
+
+    def cost(self, run: str) -> Row:
+        """Its size, its training and its speeds, without those of the systems that it builds on."""
+        row = self._training(run)
+        if (config := self.path / "models" / run / "config.json").exists():
+            row["parameters"] = read_json(config)["parameters"]
+        if self.is_finished(f"checkpoints/{run}"):
+            row["training_seconds"] = self._training_seconds(f"checkpoints/{run}")
+
+        timed = {"translation_speed": f"translations/{run}"}
+        for step in self._inputs(f"checkpoints/{run}"):
+            if step.startswith("bin/compressions"):
+                timed["compression_speed"] = f"{step.removeprefix('bin/')}/train"
+        for name, step in timed.items():
+            if parts := self.figures(step):
+                row[name] = sum(part["count"] for part in parts) / sum(part["seconds"] for part in parts)
+        return row
+
+    def _inputs(self, step: str) -> dict[str, str]:
+        """The earlier steps that it read, each with the mark of that build."""
+        path = self.stamps / step / "inputs"
+        return dict(line.split() for line in read_lines(path) if line) if path.exists() else {}
+
+    def _training_seconds(self, step: str) -> float:
+        earlier = [name for name in self._inputs(step) if name.startswith("checkpoints/")]
+        return int((self.stamps / step / "seconds").read_text()) + sum(map(self._training_seconds, earlier))
+
+    def _training(self, run: str) -> Row:
+        log = self.path / f"logs/checkpoints/{run}.log"
+        records = [json.loads(record) for record in _FAIRSEQ_RECORD.findall(log.read_bytes())] if log.exists() else []
+        row: Row = {}
+        if speeds := [float(record["wps"]) for record in records if "wps" in record]:
+            row["training_speed"] = median(speeds)
+        if losses := {int(r["valid_num_updates"]): float(r["valid_loss"]) for r in records if "valid_loss" in r}:
+            last = max(losses)
+            earlier = min(losses, key=lambda update: abs(update - last * 2 / 3))
+            row |= {"updates": last, "earlier_loss": losses[earlier], "loss": losses[last]}
+        return row

@@ -9,7 +9,7 @@ import time
 import pytest
 
 RECIPE = """
-RECIPE=toy OFFERED_SYSTEMS=a,b DEFAULT_SYSTEMS=a
+DEFAULT_SYSTEMS=a
 source {root}/scripts/lib.sh
 find_tools() {{ :; }}
 start_recipe "$@"
@@ -19,13 +19,13 @@ append() {{
 }}
 copy() {{ run cp "$2" "$1"; }}
 
-if wanted a; then
+two_steps() {{
     step first/a append "${{SETTING:-one}}"
     step second/a copy first/a
-fi
-if wanted b; then
-    step first/b copy "$ROOT/LICENSE"
-fi
+}}
+one_step() {{ step first/b copy "$ROOT/LICENSE"; }}
+
+build "${{SYSTEMS[@]}}"
 """
 
 
@@ -38,6 +38,7 @@ def work(tmp_path):
 @pytest.fixture
 def recipe(root, tmp_path, work):
     (tmp_path / "run.sh").write_text(RECIPE.format(root=shlex.quote(str(root))))
+    (tmp_path / "systems.txt").write_text("two_steps\na\n\none_step\nb\n")
     return [tmp_path / "run.sh", "--work", work]
 
 

@@ -18,6 +18,7 @@ from commands import NAT, TINY
 import tc_fairseq
 from tc_fairseq.corpora import wmt
 from tc_fairseq.files.lines import read_lines
+from tc_fairseq.reports.systems import Systems
 
 EN = ["The old cat's dog, too.", "A lone\rCR and a\x85break stay here.", "", "A red-haired fox runs."]
 OTHER = ["Der alte Hund, auch.", "Ein CR und ein Umbruch bleiben hier.", "Leer", "Ein rot-weißer Fuchs rennt."]
@@ -144,7 +145,9 @@ def test_the_recipe_runs_to_its_table(bash, root, data, tiny_bart, tmp_path):
     assert result.returncode == 0, result.stderr
     results = json.loads((work / "results.json").read_text())
     assert set(results) == {"bbf", "itc_unsupervised"}
-    assert {"bleu", "multi_bleu", "split_bleu", "parameters", "training_seconds"} <= results["bbf"].keys()
+    assert {"bleu", "multi_bleu", "split_bleu", "parameters", "training_seconds", "compression_speed"} <= results[
+        "bbf"
+    ].keys()
     assert re.search(r"\| bbf +\| +28\.35 \|", (work / "results.md").read_text())
     assert (work / "ratios.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads((work / "runs.jsonl").read_text())["versions"]["torch"]
@@ -172,15 +175,15 @@ def trainings(bash, root, recipe, *options):
 def test_fairseq_accepts_every_command_of_the_paper_profile(bash, root, recipe):
     systems = re.search(r"any of (\S+)", bash(root / "examples" / recipe / "run.sh", "--help").stdout)[1]
     found = trainings(bash, root, recipe, "--systems", systems)
-    plan = json.loads((root / "examples" / recipe / "tables.json").read_text())
-    for system in {system for table in plan["tables"] for system in table["systems"]}:
+    table = Systems(root / "examples" / recipe)
+    for system in {system for group in table.titles for system in table.members(group)}:
         args = found[system][1]
         assert args.arch.endswith("_big") == system.endswith("_big")
         assert args.dropout == (
             0.3 if recipe == "iwslt15" or (recipe, args.arch[-4:]) == ("wmt14_en_de", "_big") else 0.1
         )
-    for curve in plan.get("sweep", {}).values():
-        assert all(found[name][1].compression_ratio == ratio for name, ratio in curve.items() if ratio)
+        if plotted := table[system].get("plotted"):
+            assert args.compression_ratio == float(plotted.split()[-1])
 
 
 @pytest.mark.parametrize(("nodes", "gpus", "launcher"), [(1, 1, ""), (1, 8, ""), (4, 8, ""), (4, 8, "torchrun")])
