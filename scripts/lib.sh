@@ -41,8 +41,7 @@ start_recipe() {
     read_systems "$RECIPE_FOLDER/systems.txt"
     read_options "$@"
     check_options
-    # shellcheck source=profiles/cpu.sh
-    source "$PROFILE"
+    read_profile
     find_tools
     find_devices
     if [[ $DRY_RUN ]]; then
@@ -91,6 +90,22 @@ check_options() {
     if [[ -e $COMPRESSOR ]]; then
         COMPRESSOR=$(realpath "$COMPRESSOR")
     fi
+}
+
+# A profile overrides the values of cpu.sh. Users' copies of those of version 0.3.0 source files such as
+# profiles/readers/gpu.sh, each of which stands for the section "## readers" of profiles/gpu.sh.
+# shellcheck disable=SC1090,SC2329
+read_profile() {
+    builtin source "$ROOT/scripts/profiles/cpu.sh"
+    source() {
+        if [[ $1 =~ ^"$ROOT"/scripts/profiles/(translation|compression|readers)/(cpu|gpu|paper)\.sh$ ]]; then
+            builtin source <(sed -n "/^## ${BASH_REMATCH[1]}/,/^## /p" "$ROOT/scripts/profiles/${BASH_REMATCH[2]}.sh")
+        else
+            builtin source "$@"
+        fi
+    }
+    builtin source "$PROFILE"
+    unset -f source
 }
 
 # The checkout's environment, brought up to date; else the user's own installation; else a new environment.

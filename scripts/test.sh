@@ -9,5 +9,5 @@ export PATH=$PWD/.venv/bin:$PATH
 ruff check
 ruff format --check
 mypy
-shellcheck .ci/run scripts/*.sh scripts/*/*.sh scripts/*/*/*.sh scripts/slurm/* examples/*/*.sh
+shellcheck .ci/run scripts/*.sh scripts/*/*.sh scripts/slurm/* examples/*/*.sh
 OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"

@@ -1,8 +1,14 @@
 import re
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 
+from tc_fairseq.reports.systems import Systems
+from tc_fairseq.text.baselines import BASELINES
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 EVERY_SYSTEM = "compressor,itc_compressor,plain,bef,bdf,bbf,itc,etc_joint"
 
 
@@ -76,3 +82,38 @@ def test_a_bad_option_is_named(bash, root, options, message):
     result = bash(root / "examples/multi30k/run.sh", "--dry-run", *options)
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr
+
+
+def test_an_edited_copy_of_a_profile_of_version_0_3_0_still_works(dry_run, tmp_path):
+    """Such a copy sets the first values itself, and sources the others from three files, which derive some from it."""
+    (profile := tmp_path / "mine.sh").write_text(
+        "ETC_SUPERVISED=(--max-update 77)\n"
+        'source "$ROOT/scripts/profiles/translation/paper.sh"\n'
+        'source "$ROOT/scripts/profiles/compression/paper.sh"\n'
+        'source "$ROOT/scripts/profiles/readers/gpu.sh"\n'
+    )
+
+    def training(recipe, system):
+        commands = dry_run(recipe, "--profile", profile, "--systems", system)
+        return next(words for words in commands if words[0] == "fairseq-train")
+
+    assert value(training("gigaword", "compressor_supervised"), "--max-update") == "77"
+    assert value(training("gigaword", "compressor_unsupervised"), "--arch") == "etc_compressor_bart_large"
+    assert value(training("squad", "plain"), "--max-update") == "4000"
+
+
+def test_a_new_row_is_a_new_system(bash, root, tmp_path):
+    shutil.copytree(root / "scripts", tmp_path / "scripts")
+    recipe = shutil.copytree(root / "examples/multi30k", tmp_path / "examples/multi30k")
+    with (recipe / "systems.txt").open("a") as table:
+        table.write("bdf_lead | transformer_bdf | lead | | plain\n")
+    commands = bash(recipe / "run.sh", "--dry-run", "--systems", "bdf_lead").stdout
+    assert "compress lead -i text/translation/train.en" in commands and "-o translations/bdf_lead" in commands
+    assert Systems(recipe)["bdf_lead"]["baseline"] == "plain"
+
+
+@pytest.mark.parametrize("table", sorted(EXAMPLES.glob("*/systems.txt")), ids=lambda table: table.parent.name)
+def test_a_row_names_only_systems_that_exist(table):
+    rows = Systems(table.parent).rows
+    named = {row[column] for row in rows.values() for column in ("baseline", "start", "compressor") if column in row}
+    assert rows and named <= {*rows, *BASELINES}
