@@ -52,6 +52,7 @@ setup(
         "subword-nmt",
         "tokenizers",
         "torch==2.16.0",  # new releases of torch take away things that fairseq uses
+        "tqdm",
         "transformers>=5",
         "typer",
         "xopen",

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tc_fairseq.corpora.cnndm import read_cnndm
-from tc_fairseq.corpora.gigaword import read_gigaword
+from tc_fairseq.corpora.gigaword import is_hub_form, read_gigaword
 from tc_fairseq.corpora.google import read_google
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.packing import plain_name
@@ -29,7 +29,7 @@ def prepare(
         list[Path],
         typer.Argument(
             help="gigaword: articles, then titles. cnndm: CSV files, or stories, their folders or their archives. "
-            "google: JSON files. Any may be compressed."
+            "Both also as Hugging Face's Parquet or JSON lines. google: JSON files. Any may be compressed."
         ),
     ],
     output: Annotated[
@@ -43,13 +43,13 @@ def prepare(
     """Write a compression corpus as parallel text, a source or a reference a line."""
     if urls and corpus is not Corpus.CNNDM:
         raise UserError("only the stories of cnndm have URLs. Leave out --urls.")
-    sides = len(files) if corpus is Corpus.GIGAWORD else 2
+    sides = len(files) if corpus is Corpus.GIGAWORD and not is_hub_form(files) else 2
     suffixes = ["src", "tgt", *(f"tgt{number}" for number in range(2, sides))]
     if (stale := Path(f"{output}.tgt{max(2, sides)}")).exists():
         raise UserError(f"{stale} would be taken for a reference of the new set. Remove it, or give another --output.")
     check_distinct(inputs=[*files, urls])
     if corpus is Corpus.GIGAWORD:
-        examples = read_gigaword(files)
+        examples = read_gigaword(_each_once(files) if is_hub_form(files) else files)
     elif corpus is Corpus.CNNDM:
         examples = read_cnndm(_each_once(files), urls)
     else:

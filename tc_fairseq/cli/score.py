@@ -92,6 +92,9 @@ def _read_parallel(*files: str | None) -> dict[str, list[str]]:
     """The lines of each file that is given, which must be equally many."""
     streams = {file: read_segments(file) for file in files if file is not None}  # a typo fails before stdin is awaited
     texts = {file: list(stream) for file, stream in streams.items()}
+    shortest = min(map(len, texts.values()))
+    if not any(line for lines in texts.values() for line in lines[shortest:]):  # an editor's empty lines at the end
+        texts = {file: lines[:shortest] for file, lines in texts.items()}
     first, expected = next(iter(texts.items()))
     for file, lines in texts.items():
         if len(lines) != len(expected):

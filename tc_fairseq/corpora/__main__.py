@@ -1,6 +1,7 @@
 """The recipes' data steps: python -m tc_fairseq.corpora STEP OUTPUT ... Each recipe's README gives its DATA."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,7 @@ DOWNLOADS = {  # recipe: {folder of DATA: its files}
     "nli": {"mnli": [nli.MNLI_URL], "hans": [nli.HANS_URL], "probing": senteval.URLS},
 }
 UNPACKING: dict[str, Callable[..., None]] = {"google_compression/json": google.lay_out, "mnli": nli.unpack_mnli}
+CHECKSUMS = {nli.MNLI_URL: nli.MNLI_CHECKSUM}
 READER_SETS = {"squad": squad.recipe_sets, "race": race.recipe_sets, "nli": nli.recipe_sets}
 
 app = typer.Typer(help=__doc__, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -48,7 +50,7 @@ app.command("translation-text")(translation_text.write_text)
 def download(output: Path, recipe: str) -> None:
     """Download a recipe's data sets, and lay them out as its --data expects them."""
     for folder, urls in DOWNLOADS[recipe].items():
-        paths = [fetch(url, output / folder) for url in urls]
+        paths = [fetch(url, output / folder, CHECKSUMS.get(url)) for url in urls]
         if unpack := UNPACKING.get(folder):
             unpack(*paths)
 
@@ -62,6 +64,7 @@ def reader_sets(output: Path, recipe: str, data: Path, train: int, valid: int, t
 
 
 if __name__ == "__main__":
+    os.environ["HF_HUB_OFFLINE"] = "0"  # it would stop the hub's downloader, which these steps use for other sites only
     try:
         app()
     except UserError as error:

@@ -3,19 +3,23 @@
 import hashlib
 import random
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
+from typing import Any
 
+from tc_fairseq.corpora import hub
 from tc_fairseq.corpora.layout import Splits, existing
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import is_archive, open_archive, read_member
 from tc_fairseq.files.delimited import read_table
+from tc_fairseq.files.fields import field
 from tc_fairseq.files.lines import clean, raw_lines, read_lines
 from tc_fairseq.files.packing import plain_name, plain_suffix
 from tc_fairseq.files.sides import Example
-from tc_fairseq.files.tables import format_of
+from tc_fairseq.files.tables import format_of, read_records
 
 NAMES = {"train": ("train", "train"), "valid": ("validation", "val"), "test": ("test", "test")}  # CSV, URL list
+HUB_CONFIG = "3.0.0"
 SAMPLE_TEST, SAMPLE_VALID = 100, 50  # of a sample of CNN/DM that has no official sets
 
 _HIGHLIGHT = "@highlight"
@@ -26,6 +30,8 @@ def read_splits(data: Path) -> Splits:
     folder = data / "cnndm"
     archives = [path for path in folder.glob("*stories.*") if is_archive(path)]
     stories = sorted([*folder.glob("*stories"), *folder.glob("*/stories"), *archives])
+    if hub.shards(folder, "train", HUB_CONFIG):
+        return {split: read_cnndm(hub.need_shards(folder, name, HUB_CONFIG)) for split, name in hub.SPLITS.items()}
     if any(folder.glob("train.csv*")):
         return {split: read_cnndm([existing(folder / f"{name}.csv")]) for split, (name, _) in NAMES.items()}
     if (folder / "url_lists").is_dir():
@@ -51,8 +57,7 @@ def read_cnndm(paths: Sequence[Path], urls: Path | None = None) -> Iterator[Exam
         if format_of(path):
             if urls:
                 raise UserError(f"{path} is a table, but --urls picks among stories. Leave it out.")
-            for number, row in read_table(path, ["article", "highlights"], quoting=True):
-                yield _summarised(row["article"], row["highlights"].split("\n"), f"{path}, line {number}")
+            yield from _table(path)
             continue
         for name, where, text in _stories(path, wanted):
             article, *highlights = re.split(rf"(?m)^{_HIGHLIGHT}$", "\n".join(map(clean, text.split("\n"))))
@@ -67,6 +72,16 @@ def read_cnndm(paths: Sequence[Path], urls: Path | None = None) -> Iterator[Exam
             f"{urls} lists {len(missing):,} stories that are missing, the first for {missing[0]}. "
             "Name the stories of both CNN and the Daily Mail, or shorten the list."
         )
+
+
+def _table(path: Path) -> Iterator[Example]:
+    if format_of(path) in ("CSV", "TSV"):
+        rows = read_table(path, ["article", "highlights"], quoting=True)
+        records: Iterable[tuple[str, Any]] = ((f"{path}, line {number}", row) for number, row in rows)
+    else:
+        records = read_records(path)
+    for where, row in records:
+        yield _summarised(field(row, "article", str, where), field(row, "highlights", str, where).split("\n"), where)
 
 
 def _stories(path: Path, wanted: Collection[str] | None) -> Iterator[tuple[str, str, str]]:

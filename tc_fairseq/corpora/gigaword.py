@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tc_fairseq.corpora import hub
 from tc_fairseq.corpora.layout import Splits, existing
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.sides import Example, read_parallel
+from tc_fairseq.files.tables import format_of
 
 FILES = {
     "train": ("train.article.txt", "train.title.txt"),
@@ -15,13 +17,24 @@ FILES = {
 }
 
 
+def is_hub_form(files: Sequence[Path]) -> bool:
+    return all(format_of(file) in ("Parquet", "JSON lines") for file in files)
+
+
 def read_gigaword(files: Sequence[Path]) -> Iterator[Example]:
-    """Articles, then one or more files of titles. The test set spells its unknown word UNK, the other sets <unk>."""
-    if len(files) < 2:
+    """Articles, then one or more files of titles; or the hub's tables. Some sets spell their unknown word UNK."""
+    if is_hub_form(files):
+        examples = hub.read_texts(files, ["document", "summary"])
+    elif len(files) < 2:
         raise UserError("Gigaword comes in several files. Name the articles, and then the titles.")
-    for example in read_parallel(files):
+    else:
+        examples = read_parallel(files)
+    for example in examples:
         yield tuple(re.sub(r"(?<!\S)UNK(?!\S)", "<unk>", line) for line in example)
 
 
 def read_splits(data: Path) -> Splits:
-    return {split: read_gigaword([existing(data / "gigaword" / name) for name in FILES[split]]) for split in FILES}
+    folder = data / "gigaword"
+    if hub.shards(folder, "train"):
+        return {split: read_gigaword(hub.need_shards(folder, name)) for split, name in hub.SPLITS.items()}
+    return {split: read_gigaword([existing(folder / name) for name in names]) for split, names in FILES.items()}

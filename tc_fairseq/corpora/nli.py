@@ -1,4 +1,4 @@
-"""MNLI, as GLUE's TSV or the original JSON lines, and HANS, which has the same two layouts."""
+"""MNLI, as GLUE's TSV or the original JSON lines, and HANS, which has the same two layouts; or the hub's tables."""
 
 import logging
 import shutil
@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tc_fairseq.corpora.layout import find, need
+from tc_fairseq.corpora import hub
+from tc_fairseq.corpora.layout import find
 from tc_fairseq.corpora.sampling import Sizes, held_out, sampled
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.delimited import read_table
 from tc_fairseq.files.fields import check_ids, field
 from tc_fairseq.files.output import open_output
 from tc_fairseq.files.records import read_json_lines
-from tc_fairseq.files.tables import format_of
+from tc_fairseq.files.tables import format_of, read_records
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ NO_CONSENSUS = "-"
 NUMBERED_LABELS = {"mnli": ("neutral", "contradiction", "entailment"), "hans": ("non-entailment", "entailment")}
 
 MNLI_URL = "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip"
+MNLI_CHECKSUM = "sha256:049f507b9e36b1fcb756cfd5aeb3b7a0cfcb84bf023793652987f7e7e0957822"  # TensorFlow Datasets'
 MNLI_SETS = ("train", "dev_matched", "dev_mismatched")
 HANS_URL = "https://raw.githubusercontent.com/tommccoy1/hans/master/heuristics_evaluation_set.txt"
 
@@ -40,8 +42,7 @@ class Pair(NamedTuple):
 
 def read_nli(path: str | Path) -> list[Pair]:
     pairs, seen = [], Counter[str]()
-    for index, (line, record) in enumerate(_records(Path(path))):
-        where = f"{path}, line {line}"
+    for index, (where, record) in enumerate(_records(Path(path))):
         premise, hypothesis = field(record, "sentence1", str, where), field(record, "sentence2", str, where)
         gold = field(record, "gold_label", str, where).strip().lower() if "gold_label" in record else None
         if gold not in (*LABELS, NON_ENTAILMENT, NO_CONSENSUS, None):
@@ -58,11 +59,32 @@ def read_nli(path: str | Path) -> list[Pair]:
     return kept
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    if format_of(path) == "JSON lines":
-        return read_json_lines(path)
-    # In the TSV files a quotation mark is text, and is often left open.
-    return read_table(path, ["sentence1", "sentence2"], quoting=format_of(path) == "CSV")
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
+    if format_of(path) not in ("JSON lines", "Parquet"):
+        # In the TSV files a quotation mark is text, and is often left open.
+        rows = read_table(path, ["sentence1", "sentence2"], quoting=format_of(path) == "CSV")
+        return ((f"{path}, line {line}", row) for line, row in rows)
+    records = list(read_records(path))
+    if not all(isinstance(record, dict) and "premise" in record and "sentence1" not in record for _, record in records):
+        return iter(records)
+    # On the hub, -1 is the label of a whole set whose labels are withheld, or of a pair without a consensus.
+    is_labelled = any(record.get("label", -1) != -1 for _, record in records)
+    return ((where, _from_hub(record, where, is_labelled)) for where, record in records)
+
+
+def _from_hub(record: dict[str, Any], where: str, is_labelled: bool) -> dict[str, Any]:
+    premise, hypothesis = field(record, "premise", str, where), field(record, "hypothesis", str, where)
+    record = record | {"sentence1": premise, "sentence2": hypothesis}
+    if is_labelled:
+        labels = {
+            -1: NO_CONSENSUS,
+            **dict(enumerate(("entailment", NON_ENTAILMENT) if "heuristic" in record else LABELS)),
+        }
+        label = record.get("label")
+        record["gold_label"] = (
+            label if isinstance(label, str) else labels.get(field(record, "label", int, where), str(label))
+        )
+    return record
 
 
 def unpack_mnli(archive: Path) -> None:
@@ -93,16 +115,25 @@ def _read_any(path: Path) -> list[Pair]:
 
 
 def recipe_sets(data: Path, sizes: Sizes) -> dict[str, list[Any]]:
-    def files(split: str) -> tuple[str, str]:
-        return f"mnli/*{split}.jsonl*", f"mnli/{split}.tsv*"
+    def mnli(split: str, hub_split: str, *others: str) -> list[Path]:
+        if found := hub.shards(data / "mnli", hub_split, "mnli"):
+            return found
+        return list(filter(None, [find(data, f"mnli/*{split}.jsonl*", f"mnli/{split}.tsv*", *others)]))
 
-    sets = held_out(_read_any(need(data, *files("train"))), sizes, lambda pair: pair.premise)
+    def read(paths: list[Path]) -> list[Pair]:
+        return [pair for path in paths for pair in _read_any(path)]
+
+    train, matched = mnli("train", "train"), mnli("dev_matched", "validation_matched", "mnli/dev.jsonl")
+    if not (train and matched):
+        missing = "dev_matched" if train else "train"
+        raise UserError(f"{data}/mnli has no {missing} set. The recipe's README gives the layout of --data.")
+    sets = held_out(read(train), sizes, lambda pair: pair.premise)
     tests = {
-        "matched": need(data, *files("dev_matched"), "mnli/dev.jsonl"),
-        "mismatched": find(data, *files("dev_mismatched")),
-        "hans": find(data, "hans/*heuristics_evaluation_set.*"),
-        "hans_pairs": find(data, "hans/test.jsonl"),
+        "matched": matched,
+        "mismatched": mnli("dev_mismatched", "validation_mismatched"),
+        "hans": sorted(data.glob("hans/*heuristics_evaluation_set.*"))[:1],
+        "hans_pairs": list(data.glob("hans/test.jsonl")),
     }
-    sets |= {f"test/{name}": sampled(_read_any(path), sizes.test) for name, path in tests.items() if path}
+    sets |= {f"test/{name}": sampled(read(paths), sizes.test) for name, paths in tests.items() if paths}
     keys = ("pairID", "sentence1", "sentence2", "gold_label", "heuristic")
     return {f"{name}.jsonl": [dict(zip(keys, pair, strict=True)) for pair in pairs] for name, pairs in sets.items()}

@@ -1,18 +1,21 @@
-"""RACE: a JSON file for each passage, in folders or in the original archive; or one passage a line."""
+"""RACE: a JSON file for each passage, in folders or in an archive; one passage a line; or the hub's tables."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from string import ascii_uppercase as LETTERS
 from typing import Any, NamedTuple
 
+from tc_fairseq.corpora import hub
 from tc_fairseq.corpora.layout import need
 from tc_fairseq.corpora.sampling import Sizes, grouped, held_out, sampled
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import is_archive, open_archive, read_member
 from tc_fairseq.files.fields import check_ids, checked, field
 from tc_fairseq.files.packing import plain_suffix
-from tc_fairseq.files.records import parse_json, read_json, read_json_lines
+from tc_fairseq.files.records import parse_json, read_json
+from tc_fairseq.files.tables import read_records
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +36,10 @@ def level_of(choice: Choice) -> str | None:
     return next((level for level in LEVELS if choice.id.startswith(level)), None)
 
 
-def read_race(path: str | Path) -> list[Choice]:
+def read_race(path: str | Path, *more_shards: Path) -> list[Choice]:
     """A path may go on inside an archive, as in RACE.tar.gz/test/high. Nothing is unpacked."""
-    passages = [_choices(record, where) for where, record in _records(Path(path))]
+    records = _as_passages(hub.read_shards([Path(path), *more_shards])) if more_shards else _records(Path(path))
+    passages = [_choices(record, where) for where, record in records]
     if skipped := passages.count([]):
         logger.warning("%s: skipped %d of %d passages, which have no questions", path, skipped, len(passages))
     choices = [choice for passage in passages for choice in passage]
@@ -53,7 +57,25 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         _require_one_split({part for name in files for part in name.parts}, path)
         yield from ((str(path / name), read_json(path / name)) for name in files)
     else:
-        yield from ((f"{path}, line {number}", record) for number, record in read_json_lines(path))
+        yield from _as_passages(read_records(path))
+
+
+def _as_passages(records: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """The hub has a row for each question. Those of one passage become one record, as in the original files."""
+    passages: dict[str, tuple[str, dict[str, Any]]] = {}
+    for where, row in records:
+        if not (isinstance(row, dict) and "example_id" in row):
+            yield where, row
+            continue
+        name, article = field(row, "example_id", str, where), field(row, "article", str, where)
+        _, passage = passages.setdefault(name, (where, defaultdict(list, id=name, article=article)))
+        if passage["article"] != article:
+            raise UserError(f"{where}: an earlier row has another article as {name}. Give each its own example_id.")
+        passage["questions"].append(field(row, "question", str, where))
+        passage["options"].append(field(row, "options", list, where))
+        if "answer" in row:
+            passage["answers"].append(row["answer"])
+    yield from passages.values()
 
 
 def _is_passage(name: Path | PurePosixPath) -> bool:
@@ -110,7 +132,11 @@ def recipe_sets(data: Path, sizes: Sizes) -> dict[str, list[Any]]:
             for name, its in grouped(choices, lambda choice: choice.id.rpartition("-")[0]).items()
         ]
 
-    root = need(data, "race/RACE", "race/RACE*.tar*", "race/RACE*.tgz")
-    sets = held_out(read_race(root / "train"), sizes, lambda choice: choice.passage)
-    sets["test/race"] = sampled(read_race(root / "test"), sizes.test)
+    def read(split: str) -> list[Choice]:
+        if hub.shards(data / "race", "train", "all"):
+            return read_race(*hub.need_shards(data / "race", split, "all"))
+        return read_race(need(data, "race/RACE", "race/RACE*.tar*", "race/RACE*.tgz") / split)
+
+    sets = held_out(read("train"), sizes, lambda choice: choice.passage)
+    sets["test/race"] = sampled(read("test"), sizes.test)
     return {f"{name}.jsonl": records(choices) for name, choices in sets.items()}

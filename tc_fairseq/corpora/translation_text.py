@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tc_fairseq.corpora import iwslt, wmt
+from tc_fairseq.corpora import hub, iwslt, wmt
 from tc_fairseq.corpora.layout import write_pairs
 from tc_fairseq.files.lines import write_lines
 from tc_fairseq.files.sgml import read_segments
 from tc_fairseq.files.shards import digest
 from tc_fairseq.files.sides import read_parallel
 
-MOST_WORDS, MOST_CHARACTERS, MOST_RATIO = 100, 1000, 3.0
+MOST_WORDS, MOST_CHARACTERS = 100, 1000
+MOST_RATIO = 1.5  # as in fairseq's WMT14 script, which counts subwords where we count words
 
 
 def read(path: Path) -> Iterator[str]:
@@ -32,7 +33,10 @@ def write_split(prefix: Path, language: str, sources: Iterable[wmt.Sides]) -> li
     def pairs() -> Iterator[tuple[str, ...]]:
         for sides in sources:
             hashes.extend(f"{digest(path)} {path.name}" for path in sides)
-            yield from read_parallel(sides, read)
+            if len(sides) == 1:
+                yield from hub.read_texts(sides, ["en", language], within="translation")
+            else:
+                yield from read_parallel(sides, read)
 
     write_pairs(prefix, filter(trainable, pairs()) if prefix.name == "train" else pairs(), "en", language)
     return hashes

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from tc_fairseq.corpora import hub
 from tc_fairseq.corpora.layout import existing, variants
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import open_archive
@@ -29,11 +30,19 @@ TRAINING = {
 DEV, TEST = "wmt14/dev.tgz", "wmt14/test-full.tgz"  # test-filtered.tgz has 2,737 of the 3,003 lines
 DEV_YEARS = {"de": [2013], "fr": [2012, 2013]}
 
-Sides = list[Path]  # English, and the other language
+# As TensorFlow Datasets records them, and sacreBLEU for the test set.
+CHECKSUMS = {
+    "training-parallel-europarl-v7.tgz": "sha256:0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7",
+    "training-parallel-commoncrawl.tgz": "sha256:c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5",
+    "training-parallel-nc-v9.tgz": "sha256:cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485",
+    "test-full.tgz": "md5:a8cd784e006feb32ac6f3d9ec7eb389a",
+}
+
+Sides = list[Path]  # English and the other language, or one of the hub's tables, which holds both
 
 
 def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Sides]:
-    """From the archives in DATA/wmt, unpacked into `scratch` one at a time; or else from DATA/wmt/en-LANGUAGE."""
+    """From the hub's tables, the archives in DATA/wmt, or else DATA/wmt/en-LANGUAGE. It unpacks into `scratch`."""
     sides, loose = ("en", language), data / f"wmt/en-{language}"
     held_out = {
         "valid": [(DEV, [f"newstest{year}.{side}" for side in sides]) for year in DEV_YEARS[language]],
@@ -42,7 +51,10 @@ def files(data: Path, language: str, split: str, scratch: Path) -> Iterator[Side
     training = [
         (archive, [name.format(language, side) for side in sides]) for archive, name in TRAINING[language].items()
     ]
-    if not loose.is_dir() or (data / "wmt" / Path(TEST).name).exists():
+    configs = f"{language}-en", loose.name
+    if hub.shards(data / "wmt", "train", *configs):
+        yield from ([shard] for shard in hub.need_shards(data / "wmt", hub.SPLITS[split], *configs))
+    elif not loose.is_dir() or (data / "wmt" / Path(TEST).name).exists():
         for archive, names in held_out.get(split, training):
             yield unpack(data / "wmt" / Path(archive).name, names, scratch)
     elif split in held_out:
@@ -68,6 +80,6 @@ def unpack(archive: Path, names: list[str], folder: Path) -> Sides:
 
 
 def download(output: Path, language: str, url: str = URL) -> None:
-    """Download the archives of WMT14 from its site, or from a mirror."""
+    """Download the archives of WMT14 from its site, or from a mirror, which may hold a sample and has no checksums."""
     for path in (DEV, TEST, *TRAINING[language]):
-        fetch(f"{url}/{path}", output / "wmt")
+        fetch(f"{url}/{path}", output / "wmt", CHECKSUMS.get(Path(path).name) if url == URL else None)

@@ -22,15 +22,16 @@ class Row(NamedTuple):
 class Delimited:
     """A table that is read once. Its header is the row that names all `columns`, in any case, and tells the separator.
 
-    Without `quoting`, quotation marks are text.
+    Without `quoting`, quotation marks are text, unless the header itself is quoted.
     """
 
     def __init__(self, path: str | Path, columns: Sequence[str], *, quoting: bool) -> None:
-        self.path, self.quoting = path, quoting
+        self.path = path
         csv.field_size_limit(MAX_LINE_BYTES)
         lines = raw_lines(path)
         start = list(islice(lines, HEADER_WITHIN))
         index, self.separator = self._find_header(start, columns)
+        self.quoting = quoting or start[index].startswith('"')
         self.title = "".join(start[:index])
         self._rows = self._parse(chain(start[index:], lines), index)
         self.header = next(self._rows)
@@ -112,7 +113,7 @@ def read_table(path: str | Path, columns: Sequence[str], *, quoting: bool) -> It
 
 
 def column_key(name: str) -> str:
-    return clean(name).strip('"').lower()
+    return clean(name).strip('"').lower().replace(" ", "_")
 
 
 def _one_line(line: str) -> str:

@@ -1,24 +1,74 @@
-"""Downloads for the recipes."""
+"""Downloads that retry, resume and show their progress, and that appear only when they have been checked."""
 
 import gzip
+import hashlib
+import time
 import zlib
+from functools import partial
 from pathlib import Path
 
-lazy import pooch
+lazy from huggingface_hub.file_download import http_get
+lazy from tqdm import tqdm
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.archives import open_archive
+
+PAUSES = (2, 10, 60)  # seconds before each further attempt
 
 
 def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
-    """Download a file, unless it is there. Where we know no `checksum` of a gzip file, its own must do."""
+    """Download a file, unless it is there. A `checksum` is written as sha256:DIGITS."""
     path = folder / url.rpartition("/")[2]
-    try:
-        pooch.retrieve(url, known_hash=checksum, fname=path.name, path=folder)
-        if checksum is None and path.suffix in (".gz", ".tgz"):
-            with gzip.open(path) as stream:
-                while stream.read(1 << 20):
-                    pass
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        path.unlink(missing_ok=True)
-        raise UserError(f"could not download {url}: {error}. Try again, or give the files with --data.") from None
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.partial")
+        _receive(url, draft)
+        if fault := _fault(draft, path.suffix, checksum):
+            draft.unlink()
+            raise _failure(url, fault)
+        draft.replace(path)
     return path
+
+
+def _receive(url: str, draft: Path) -> None:
+    """`http_get` resumes when a connection drops. This tries again when it gives up, or the server is out of order."""
+    progress = partial(tqdm, mininterval=5)  # also in a recipe's log
+    headers = {"Accept-Encoding": "identity"}  # a range counts the bytes as they are sent
+    for pause in (*PAUSES, None):
+        try:
+            with draft.open("ab") as file:
+                http_get(url, file, resume_size=file.tell(), headers=headers, tqdm_class=progress)  # type: ignore[arg-type]
+            return
+        except Exception as error:  # the errors of the network, of HTTP and of the disk have no other base in common
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if status == 416:  # the draft is no shorter than the file, and cannot be continued
+                draft.unlink()
+            if pause is None or (status and status < 500 and status != 416):
+                raise _failure(url, f"the server answered {status}" if status else str(error)) from None
+            time.sleep(pause)
+
+
+def _fault(draft: Path, suffix: str, checksum: str | None) -> str | None:
+    with draft.open("rb") as file:
+        if file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()[:1] in (b"<", b""):  # none of our data is markup
+            return "the server sent a web page, or nothing, in its place"
+        file.seek(0)
+        if checksum:
+            algorithm, _, digits = checksum.partition(":")
+            matches = hashlib.file_digest(file, algorithm).hexdigest() == digits
+            return None if matches else f"it does not have its published checksum, {checksum}"
+        try:
+            if suffix in (".gz", ".tgz"):
+                with gzip.open(file) as stream:
+                    while stream.read(1 << 20):
+                        pass
+            elif suffix == ".tar":
+                with open_archive(draft):
+                    pass
+        except gzip.BadGzipFile, EOFError, zlib.error, UserError:
+            return "it is truncated or damaged"
+    return None
+
+
+def _failure(url: str, cause: str) -> UserError:
+    return UserError(f"could not download {url}: {cause}. Try again, or give the files with --data.")

@@ -7,7 +7,7 @@ from tc_fairseq.errors import UserError
 
 MAX_TEXT_CHARACTERS = 1 << 20
 
-_KINDS = {str: "text", int: "a whole number", list: "a list"}
+_KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
 
 
 def field[T](record: Any, key: str, kind: type[T], where: str) -> T:
@@ -18,6 +18,8 @@ def field[T](record: Any, key: str, kind: type[T], where: str) -> T:
 
 
 def checked[T](value: Any, kind: type[T], name: str) -> T:
+    if kind is int and isinstance(value, float) and value.is_integer():  # as pandas writes a column with gaps
+        value = int(value)
     if type(value) is not kind:
         raise UserError(f"{name} must be {_KINDS[kind]}, but is {value!r:.40}. Mend it.")
     if isinstance(value, str) and len(value) > MAX_TEXT_CHARACTERS:

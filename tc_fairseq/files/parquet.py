@@ -23,9 +23,9 @@ def read_schema(path: str | Path) -> Any:
         return file.schema_arrow
 
 
-def read_batches(path: str | Path, columns: list[str] | None = None) -> Iterator[Any]:
+def read_batches(path: str | Path) -> Iterator[Any]:
     with _opened(path) as file:
-        for batch in file.iter_batches(BATCH_ROWS, columns=columns):
+        for batch in file.iter_batches(BATCH_ROWS):
             batch.validate(full=True)  # text that is not UTF-8 would fail later, without the file's name
             yield batch
 

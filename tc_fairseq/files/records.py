@@ -24,9 +24,15 @@ def read_json(path: str | Path) -> Any:
 
 def read_json_lines(path: str | Path) -> Iterator[tuple[int, Any]]:
     """One value a line, with the line's number. Empty lines are skipped."""
-    for number, line in enumerate(raw_lines(path), 1):
-        if line.strip():
-            yield number, parse_json(line.rstrip(), path, number)
+    return ((number, parse_json(line, path, number)) for number, line in json_lines(path))
+
+
+def json_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(map(str.strip, raw_lines(path)), 1):
+        if line in ("[", "{"):
+            raise UserError(f"{path}, line {number}: this JSON value takes several lines. Give one object a line.")
+        if line:
+            yield number, line
 
 
 def read_json_blocks(path: str | Path) -> Iterator[tuple[int, Any]]:

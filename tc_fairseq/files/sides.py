@@ -13,12 +13,14 @@ type Example = tuple[str, ...]  # a line of each side
 
 
 def read_parallel(files: Sequence[Path], read: Callable[[Path], Iterable[str]] = read_lines) -> Iterator[Example]:
-    """The files side by side. They must be equally long."""
+    """The files side by side. They must be equally long, but for empty lines after the shortest has ended."""
     check_distinct(inputs=files)
     for count, lines in enumerate(zip_longest(*map(read, files))):
         if None in lines:
+            if not any(lines):
+                continue
             ended = files[lines.index(None)]
-            longer = next(file for file, line in zip(files, lines, strict=True) if line is not None)
+            longer = next(file for file, line in zip(files, lines, strict=True) if line)
             raise UserError(f"{ended} ends after {count:,} lines, but {longer} goes on. Name the sides of one set.")
         yield lines
 

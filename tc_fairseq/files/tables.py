@@ -1,4 +1,4 @@
-"""A column of text in a table: CSV, TSV, JSON lines or Parquet, by the file's suffix, and compressed or not."""
+"""Tables, and a column of text in them: CSV, TSV, JSON lines or Parquet, by suffix, and compressed or not."""
 
 import json
 from collections import deque
@@ -12,12 +12,11 @@ lazy import pyarrow.parquet as pq
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.delimited import Delimited, Row, column_key
 from tc_fairseq.files.fields import checked
-from tc_fairseq.files.lines import raw_lines
 from tc_fairseq.files.output import open_output
 from tc_fairseq.files.packing import plain_suffix
 from tc_fairseq.files.parquet import read_batches, read_schema
 from tc_fairseq.files.paths import input_name
-from tc_fairseq.files.records import parse_json
+from tc_fairseq.files.records import json_lines, parse_json, read_json_lines
 
 type Transform = Callable[[Iterable[str]], Iterable[str]]
 # Each format reads blocks of records, with their texts, and writes those blocks with a result for each text.
@@ -33,6 +32,14 @@ FORMATS = {
 
 def format_of(path: str | Path) -> str | None:
     return FORMATS.get(plain_suffix(path))
+
+
+def read_records(path: str | Path) -> Iterator[tuple[str, Any]]:
+    """The records of a Parquet file, or else of JSON lines, each with its place for an error to name."""
+    if format_of(path) == "Parquet":
+        rows = (row for batch in read_batches(path) for row in batch.to_pylist())
+        return ((f"{path}, row {number}", row) for number, row in enumerate(rows, 1))
+    return ((f"{path}, line {number}", record) for number, record in read_json_lines(path))
 
 
 def read_column(source: str | Path, column: str, new_column: str | None = None) -> Iterator[str]:
@@ -104,14 +111,13 @@ class _JsonLines:
         self.path, self.column, self.new_column = path, column, new_column
 
     def blocks(self) -> Blocks[str]:
-        for number, line in enumerate(map(str.strip, raw_lines(self.path)), 1):
-            if line:
-                record, where = parse_json(line, self.path, number), f"{self.path}, line {number}"
-                if not isinstance(record, dict):
-                    raise UserError(f"{where} is no JSON object. Give one object a line.")
-                _check_present(self.column, list(record), where)
-                _check_new(self.new_column, record, where)
-                yield line, [_text(record[self.column], self.column, where)]
+        for number, line in json_lines(self.path):
+            record, where = parse_json(line, self.path, number), f"{self.path}, line {number}"
+            if not isinstance(record, dict):
+                raise UserError(f"{where} is no JSON object. Give one object a line.")
+            _check_present(self.column, list(record), where)
+            _check_new(self.new_column, record, where)
+            yield line, [_text(record[self.column], self.column, where)]
 
     def write(self, stream: BinaryIO, blocks: Blocks[str]) -> None:
         for line, (result,) in blocks:  # the line's own text stays, so 1.10 does not become 1.1

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -15,7 +16,7 @@ _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 
 
 def _words(answer: str) -> list[str]:
-    return _ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split()
+    return _ARTICLE.sub(" ", unicodedata.normalize("NFC", answer).lower().translate(_NO_PUNCTUATION)).split()
 
 
 def _f1(predicted: list[str], gold: list[str]) -> float:

@@ -79,6 +79,11 @@ def test_rouge_names_its_tokeniser_for_russian():
     assert result["rougeL"] == 100 and "|tok:unicode|stem:none|" in result["signature"]
 
 
+def test_surplus_empty_lines_at_the_end_change_nothing():
+    write_lines("padded", [*GOOD, "", " "])
+    assert score("bleu --ref padded --hyp poor") == score("bleu --ref good --hyp poor")
+
+
 def test_references_may_be_sgml():
     write_lines("good.sgm", ["<doc>", *(f"<seg>{line}</seg>" for line in GOOD), "</doc>"])
     assert score("bleu --ref good.sgm --hyp poor") == score("bleu --ref good --hyp poor")

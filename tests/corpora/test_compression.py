@@ -90,7 +90,7 @@ def test_a_new_set_is_not_put_beside_an_old_reference(prepare):
 
 
 def test_gigaword_takes_several_references_and_has_one_unknown_word(prepare):
-    files = {"input.txt": "UNK met SKUNK\n", "ref0.txt": "<unk> met\n", "ref1.txt.gz": "they met\n"}
+    files = {"input.txt": "UNK met SKUNK\n", "ref0.txt": "<unk> met\n\n", "ref1.txt.gz": "they met\n"}
     assert prepare("gigaword", files) == [["<unk> met SKUNK"], ["<unk> met"], ["they met"]]
 
 

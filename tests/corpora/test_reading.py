@@ -180,3 +180,8 @@ def test_only_mnli_s_own_files_are_unpacked(tmp_path):
             members.writestr(name, "{}")
     unpack_mnli(archive)
     assert sorted(path.suffix for path in tmp_path.rglob("*")) == ["", ".jsonl", ".jsonl", ".jsonl", ".zip"]
+
+
+def test_a_tsv_with_a_quoted_header_is_quoted_throughout(tmp_path):
+    (tmp_path / "a.tsv").write_text('"sentence1"\t"sentence2"\t"Gold Label"\n"a ""b"""\t"c"\t"neutral"\n')
+    assert read_nli(tmp_path / "a.tsv") == [Pair("0", 'a "b"', "c", "neutral")]

@@ -95,6 +95,7 @@ def test_a_transform_may_read_ahead_and_must_answer_each_text(tmp_path):
         ("a.jsonl", '{"text": "a", "new": 1}', "already has a column new"),
         ("a.jsonl", '{"text": 7}', '"text" must be text, but is 7'),
         ("a.json", '[{"text": "a"}]', "Give one object a line"),
+        ("a.json", '[\n{"text": "a"}]', "takes several lines"),
         ("a.parquet", {"text": [7]}, 'row 1: "text" must be text'),
         ("a.parquet", {"text": ["a\0"]}, "holds NUL"),
         ("a.parquet", {"body": ["a"]}, "has no column text"),

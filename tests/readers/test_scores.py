@@ -40,6 +40,7 @@ def test_squad_gives_the_values_of_the_official_script(shared_data):
         ("The Cat!", ["cat"], 100, 100),
         ("black cat", ["dog", "cat"], 0, 200 / 3),
         ("cat cat", ["cat"], 0, 200 / 3),
+        ("Zu\u0308rich", ["Zürich"], 100, 100),
         ("theatre", ["atre"], 0, 0),
         ("", ["cat", "."], 0, 0),
         ("cat", [], 0, 0),
