@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.backbone.manner import Explanation, Host, Manner
+from tc_fairseq.backbone.selection import compressible
 from tc_fairseq.nn.batches import is_text, padded, unpadded
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.text import moses
@@ -40,18 +41,18 @@ class EtcJoint(Manner):
         return self
 
     def forward(self, source: Encoding, ratio: float, compression: Tensor | None, encoder: nn.Module) -> Memory:
-        tokens, memories, chosen = self.choose_words(source.tokens, ratio)
+        tokens, memories, chosen = self.choose_words(source, ratio)
         written = padded(chosen, end=PAD).to(tokens.device)
         previous = F.pad(written[:, :-1], (1, 0), value=EOS)
         budgets = tokens.new_tensor([budget(length, ratio) for length in is_text(tokens).sum(1).tolist()])
         return Memory(self.to_host(self.compressor.decoder(previous, memories, budgets=budgets)), written != PAD)
 
     def explain(self, source: Encoding, ratio: float) -> Explanation:
-        return Explanation(self.compressor.target_vocabulary, self.choose_words(source.tokens, ratio)[2][0])
+        return Explanation(self.compressor.target_vocabulary, self.choose_words(source, ratio)[2][0])
 
-    def choose_words(self, source: Tensor, ratio: float) -> tuple[Tensor, list[Memory], list[list[int]]]:
+    def choose_words(self, source: Encoding, ratio: float) -> tuple[Tensor, list[Memory], list[list[int]]]:
         """The source as the compressor reads it, its encoding, and the greedy compressions."""
-        tokens = self._segmented(source)
+        tokens = self._segmented(source.tokens.masked_fill(~compressible(source), PAD))
         memories = self.compressor.encoder(tokens)
         with torch.no_grad():
             chosen = self.compressor.compress_greedily(tokens, ratio, memories)

@@ -80,7 +80,7 @@ class Itc(Manner):
     def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> dict[str, Tensor]:
         """The two losses; and for the log, the number of words and of the pairs that CTC cannot align."""
         fertility, words = self.fertility(source)
-        kept = F.pad(kept, (fertility.shape[1] - kept.shape[1], 0))  # the encoder may have put a BOS first
+        kept = F.pad(kept, (fertility.shape[1] - kept.shape[1], 0))  # the encoder may have put a prefix first
         errors = F.binary_cross_entropy_with_logits(fertility, kept.float(), reduction="none")
         # Eq. 10 sums over all selections. As in Gu et al., the known one stands for them, filled up to K = |y|.
         keep = top_words(kept + fertility.detach().sigmoid(), words, is_text(target).sum(1))

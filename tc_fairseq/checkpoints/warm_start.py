@@ -48,7 +48,7 @@ def warm_start(network: Network, spec: ModelSpec, donor: SavedModel, name: str) 
 
     if not all(own[key].equal(copied[key].to(own[key].dtype)) for key in EMBEDDINGS if key in copied):
         raise UserError(f"{name} has separate embeddings, which cannot be shared. Leave out --share-*.")
-    if spec.task != donor.spec.task and getattr(config, "share_all_embeddings", False):
+    if spec.task != donor.spec.task and donor.spec.is_compressor and getattr(config, "share_all_embeddings", False):
         _even_out(own[EMBEDDINGS[0]])
     same_aid = (config.manner, config.fusion) == (theirs.manner, theirs.fusion)
     if network.encoder.fusion and "decoder." in parts and not same_aid:
@@ -78,7 +78,7 @@ def _adapted(copied: Weights, own: Weights, spec: ModelSpec, donor: ModelSpec) -
             copied[key] = tensor[: len(own[key])]
         elif key.startswith("head.") and tensor.shape != own[key].shape:  # another task's classes
             del copied[key]
-        elif ".stack.norm." in key and spec.task != donor.task:
+        elif ".stack.norm." in key and spec.task != donor.task and donor.is_compressor:
             del copied[key]  # a compressor turns its encoder's output down, and a new decoder is slow to find it
     return copied
 

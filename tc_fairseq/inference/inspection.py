@@ -45,7 +45,7 @@ class Text(NamedTuple):
 
 
 class Map(NamedTuple):
-    """Attention: each row's share for each column. What a row lacks of 1 went to the sentence marks."""
+    """Attention: each row's share for each column. What a row lacks of 1 went to sentence marks and a prefix."""
 
     title: str
     rows: list[str]
@@ -130,15 +130,18 @@ def _decode(network: Seq2Seq, model: Model, source: Text, tokens: Tensor, backbo
         previous = tokens.new_tensor([[EOS, *output.tokens]])
         network(tokens, previous, given, tokens.new_tensor([budget(len(source.tokens), ratio)]))
 
+    prefix = network.decoder.source_start  # which a compression has too, if it comes as text
+    backbone_prefix = 0 if given is None else prefix
     if backbone is not None and config.fusion in ("bef", "bbf"):
-        shares = attention.pop(0)
+        shares = attention.pop(0)[prefix:, backbone_prefix:]
         if backbone.tokens:  # an empty one bypasses fusion
             view.maps.append(Map.of("Fusion: the source reads the backbone (Eq. 16)", source, backbone, shares))
     bos = int(config.bos_token)
-    view.maps.append(Map.of("The decoder reads the source", output, source, attention[0][bos:, bos:]))
+    view.maps.append(Map.of("The decoder reads the source", output, source, attention[0][bos:, prefix:]))
     if backbone is not None and backbone.tokens and logits:
         name, second = ("backbone", backbone) if config.fusion == "bdf" else ("fused source", source)
-        view.maps.append(Map.of(f"The decoder reads the {name}", output, second, attention[1]))
+        start = backbone_prefix if config.fusion == "bdf" else prefix
+        view.maps.append(Map.of(f"The decoder reads the {name}", output, second, attention[1][:, start:]))
         view.gate = output.means(1 - torch.stack(logits).sigmoid().mean((0, 2)))
     return output
 

@@ -76,7 +76,8 @@ class Seq2SeqModel(NetworkModel):
     def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
         if not isinstance(self.network, Seq2Seq):
             return {}
-        loss, nll = smoothed_cross_entropy(self._states(inputs), self.network.decoder.output.weight, target, smoothing)
+        output = self.network.decoder.output
+        loss, nll = smoothed_cross_entropy(self._states(inputs), output.weight, target, smoothing, output.bias)
         return {"translation": loss, "nll": nll}
 
     def _states(self, inputs: dict[str, Tensor]) -> Tensor:

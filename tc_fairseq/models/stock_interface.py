@@ -35,7 +35,7 @@ class StockDecoder(FairseqIncrementalDecoder):
         self, prev_output_tokens: Tensor, encoder_out: list[Memory], incremental_state: dict[str, Any]
     ) -> tuple[Tensor, Tensor]:
         if not incremental_state:
-            marks = 1 + self.decoder.stack.config.bos
+            marks = 1 + self.decoder.source_start
             budgets = [budget(length - marks, self.ratio) for length in encoder_out[0].mask.sum(1).tolist()]
             incremental_state["stepper"] = DecoderStepper(self.decoder, encoder_out, attention=True, budgets=budgets)
         log_probs, attention = incremental_state["stepper"].step(prev_output_tokens[:, -1].cpu().numpy())

@@ -1,15 +1,23 @@
 """Everything that shapes a network. The fields are flags of fairseq-train, under stock's names where it has them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from tc_fairseq.backbone.manner import Manner
 from tc_fairseq.backbone.manners import MANNERS
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.config import StackConfig
+from tc_fairseq.nn.embedding import POSITION_ENCODINGS
 from tc_fairseq.nn.layer import ACTIVATIONS
 from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
+
+# How a model is aided, or compresses, is each run's own choice.
+_NOT_INHERITED = {
+    *("manner", "fusion", "compression_ratio", "text_predictor", "joint_training", "source_moses"),
+    *("no_fusion_ffn", "fuse_top_layer_only", "share_memory_attention", "independent_encoders"),
+    *("fusion_warmup_updates", "freeze_pretrained", "paragraphs", "length_control"),
+}
 
 
 def option(default: Any, help: str) -> Any:
@@ -85,7 +93,7 @@ class ModelConfig(NetworkConfig):
     decoder_attention_heads: int = option(8, "number of the decoder's attention heads")
     decoder_normalize_before: bool = option(False, "normalise before each decoder block")
     decoder_learned_pos: bool = option(False, "learn the decoder's position embeddings")
-    activation_fn: str = option("relu", "relu or gelu")
+    activation_fn: str = option("relu", ", ".join(ACTIVATIONS))
     dropout: float = option(0.1, "dropout on embeddings and on each block's output")
     attention_dropout: float = option(0.0, "dropout on attention weights")
     activation_dropout: float = option(0.0, "dropout inside feed-forward blocks")
@@ -97,6 +105,20 @@ class ModelConfig(NetworkConfig):
     max_source_positions: int = option(1024, "most tokens in a source")
     max_target_positions: int = option(1024, "most tokens in a target")
 
+    # What pretrained translators need. A warm start takes these from its donor.
+    position_encoding: str = option(
+        "sinusoids", "sinusoids (fairseq's), marian (Marian's sinusoids) or relative (T5's)"
+    )
+    rms_norm: bool = option(False, "normalise by the root mean square, as T5 does")
+    gated_ffn: bool = option(False, "feed-forward blocks multiply their activations by a second projection")
+    attention_head_dim: int = option(0, "width of an attention head (default: the model's width over the heads)")
+    output_bias: bool = option(False, "add to the logits a bias, which comes from --warm-start and is not trained")
+    start_from_bos: bool = option(False, "the decoder's first input is <s> rather than </s>")
+    source_prefix: str = option("", "subwords that the encoder reads before each source; the data holds none")
+
+    freeze_pretrained: bool = option(
+        False, "train only the manner and the fusion, and keep the translator of --warm-start as it is"
+    )
     paragraphs: bool = option(False, "compressors: noise shuffles sentences, and output ends at a sentence end")
     length_control: bool = option(False, "etc_compressor: the decoder counts down to its budget")
     fuse_top_layer_only: bool = option(False, "BDF and BBF: only the top decoder layer reads the backbone")
@@ -122,21 +144,31 @@ class ModelConfig(NetworkConfig):
         super().__post_init__()
         self.check_choices(
             activation_fn=tuple(ACTIVATIONS),
+            position_encoding=POSITION_ENCODINGS,
             fusion=("none", "bef", "bdf", "bbf"),
             joint_training=("self_attention", "all", "none"),
         )
-        self.check_heads("encoder")
-        self.check_heads("decoder")
+        if self.attention_head_dim < 0:
+            raise UserError(f"--attention-head-dim must not be negative, but is {self.attention_head_dim}.")
+        if not self.attention_head_dim:
+            self.check_heads("encoder")
+            self.check_heads("decoder")
+        if self.position_encoding != "sinusoids" and (self.encoder_learned_pos or self.decoder_learned_pos):
+            raise UserError(f"--position-encoding {self.position_encoding} learns no table. Leave out --*-learned-pos.")
         if self.independent_encoders and not self.manner_class.reads_compressions:
             raise UserError("--independent-encoders needs a compression stream: use transformer_bef, _bdf or _bbf.")
 
     def nat_stack(self, positions: int) -> StackConfig:
         return self.stack("nat")
 
+    def heritage(self) -> dict[str, Any]:
+        """The options that a model which starts from this one takes over, unless it is given others."""
+        return {name: value for name, value in asdict(self).items() if name not in _NOT_INHERITED}
+
     def stack(self, part: str) -> StackConfig:
         """The shape of the `encoder`, the `decoder` or the `nat` decoder, which is built in the encoder's style."""
         style = "decoder" if part == "decoder" else "encoder"
-        return StackConfig(
+        config = StackConfig(
             layers=getattr(self, f"{part}_layers"),
             dim=getattr(self, f"{part}_embed_dim"),
             ffn_dim=getattr(self, f"{part}_ffn_embed_dim"),
@@ -151,4 +183,13 @@ class ModelConfig(NetworkConfig):
             dropout=self.dropout,
             attention_dropout=self.attention_dropout,
             activation_dropout=self.activation_dropout,
+        )
+        if part == "nat":  # which no pretrained translator has, so it needs none of their settings
+            return config
+        return replace(
+            config,
+            head_dim=self.attention_head_dim,
+            rms_norm=self.rms_norm,
+            gated_ffn=self.gated_ffn,
+            position_encoding=self.position_encoding,
         )

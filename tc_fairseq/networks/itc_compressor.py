@@ -5,6 +5,7 @@ from torch.nn import functional as F
 
 from tc_fairseq.backbone.aided import AidedEncoder
 from tc_fairseq.backbone.itc import WORTH_KEEPING, Itc
+from tc_fairseq.backbone.selection import compressible
 from tc_fairseq.networks.network import Network
 from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.memory import Encoding
@@ -32,8 +33,8 @@ class ItcCompressor(Network):
         """One pass, with no search: the generated text, or only the kept words."""
         source, fertility, keep = self.select(tokens, ratio)
         budgets = [budget(length, ratio) for length in is_text(tokens).sum(1).tolist()]
-        own = slice(-tokens.shape[1], None)  # without a BOS of the encoder's
-        capped = ((fertility.sigmoid() > WORTH_KEEPING) & is_text(source.tokens) & ~keep).any(1).tolist()
+        own = slice(-tokens.shape[1], None)  # without the encoder's prefix
+        capped = ((fertility.sigmoid() > WORTH_KEEPING) & compressible(source) & ~keep).any(1).tolist()
         found = []
         for row, scores, mask in zip(
             tokens.tolist(), F.logsigmoid(fertility[:, own]).tolist(), keep[:, own].tolist(), strict=True

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, fields
+from functools import partial
 from typing import Any
 
 from tc_fairseq.backbone.manner import Host
 from tc_fairseq.errors import UserError
-from tc_fairseq.networks.config import ModelConfig
+from tc_fairseq.networks.config import ModelConfig, flag
 from tc_fairseq.networks.etc_compressor import EtcCompressor
 from tc_fairseq.networks.itc_compressor import ItcCompressor
 from tc_fairseq.networks.seq2seq import Seq2Seq
@@ -15,7 +16,20 @@ from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import token_table
 from tc_fairseq.nn.transformer import Decoder, Encoder
 from tc_fairseq.text.subwords import Subwords
-from tc_fairseq.text.vocabulary import Vocabulary
+from tc_fairseq.text.vocabulary import BOS, EOS, UNK, Vocabulary
+
+_LEAVE_OUT = "Leave out those options, and any size in --arch: the donor's values are then taken."
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The imported translator that a model descends from: what it takes, beyond weights, to translate as that did."""
+
+    source_subwords: bytes
+    target_subwords: bytes
+    beam: int
+    length_penalty: float
+    search: dict[str, Any]  # further fields of SearchOptions
 
 
 @dataclass
@@ -25,6 +39,7 @@ class Seq2SeqSpec(ModelSpec):
     target: Vocabulary
     compressor: Seq2SeqSpec | None = None  # for a manner that holds one
     compressor_subwords: Subwords | None = None  # where that compressor has a vocabulary of its own
+    origin: Origin | None = None
 
     def to_state(self) -> dict[str, Any]:
         return {
@@ -34,6 +49,7 @@ class Seq2SeqSpec(ModelSpec):
             "target": self.target.symbols,
             "compressor": self.compressor and self.compressor.to_state(),
             "compressor_subwords": self.compressor_subwords and self.compressor_subwords.model,
+            "origin": self.origin and asdict(self.origin),
         }
 
     @classmethod
@@ -45,13 +61,19 @@ class Seq2SeqSpec(ModelSpec):
             Vocabulary(state["target"]),
             state["compressor"] and cls.from_state(state["compressor"]),
             state["compressor_subwords"] and Subwords(state["compressor_subwords"]),
+            Origin(**state["origin"]) if state.get("origin") else None,
         )
+
+    @property
+    def prefix(self) -> list[int]:
+        """The tokens that the encoder puts before a source."""
+        return [BOS] * self.config.bos_token + self.source.encode(self.config.source_prefix.split())
 
     def build(self) -> Seq2Seq | ItcCompressor:
         config = self.config
         self._check()
         embedding = token_table(len(self.source), config.encoder_embed_dim)
-        encoder = self.aided(Encoder(config.stack("encoder"), embedding), config.stack("encoder"))
+        encoder = self.aided(Encoder(config.stack("encoder"), embedding, self.prefix), config.stack("encoder"))
         if self.is_compressor and encoder.manner:
             return ItcCompressor(encoder, self.source, paragraphs=config.paragraphs)
 
@@ -64,11 +86,16 @@ class Seq2SeqSpec(ModelSpec):
             gated_layers=gated_layers if config.fusion in ("bdf", "bbf") else 0,
             share_attention=config.share_memory_attention,
             countdown=config.length_control,
+            output_bias=config.output_bias,
+            start_token=BOS if config.start_from_bos else EOS,
+            source_start=len(self.prefix),
         )
-        if config.compression_ratio == 0:  # as for the fusion, which is then bypassed
-            for name, parameter in decoder.named_parameters():
-                if {"backbone_attention", "gate"} & set(name.split(".")):
-                    parameter.requires_grad_(False)
+        for name, parameter in decoder.named_parameters():
+            is_fusion = bool({"backbone_attention", "gate"} & set(name.split(".")))
+            if config.compression_ratio == 0 if is_fusion else config.freeze_pretrained:  # ratio 0 bypasses fusion
+                parameter.requires_grad_(False)
+        if config.freeze_pretrained:
+            encoder.base.requires_grad_(False)
         kind = EtcCompressor if self.is_compressor else Seq2Seq
         return kind(encoder, decoder, self.target, paragraphs=config.paragraphs)
 
@@ -76,13 +103,14 @@ class Seq2SeqSpec(ModelSpec):
         config, compressor = self.config, self.compressor and self.compressor.build()
         if config.manner_class.holds_compressor and not isinstance(compressor, EtcCompressor):
             raise UserError("ETC Joint needs a trained etc_compressor. Name its model folder with --compressor.")
+        new_encoder = partial(Encoder, base.stack.config, base.embedding, self.prefix)
         return Host(
             config=config,
             dim=config.encoder_embed_dim,
             embedding=base.embedding,
             vocabulary=self.source,
             positions=config.max_source_positions,
-            new_encoder=(lambda: Encoder(base.stack.config, base.embedding)) if config.independent_encoders else None,
+            new_encoder=new_encoder if config.independent_encoders else None,
             compressor=compressor,
             compressor_subwords=self.compressor_subwords,
         )
@@ -90,7 +118,7 @@ class Seq2SeqSpec(ModelSpec):
     def check_donor(self, donor: Seq2SeqSpec, parts: Collection[str], name: str) -> None:
         cure = "Binarise both with the same dictionary (--srcdict, --tgtdict)."
         self.source.require(donor.source.symbols, mine="the source data", theirs=name, cure=cure)
-        stacks = ["encoder"]
+        stacks, options = ["encoder"], ["source_prefix"]
         if "encoder.manner." in parts and self.config.manner_class.selects_words:
             stacks.append("nat")
         if "encoder.manner." in parts and self.compressor and donor.compressor:
@@ -98,6 +126,7 @@ class Seq2SeqSpec(ModelSpec):
         if "decoder." in parts:
             self.target.require(donor.target.symbols, mine="the target data", theirs=name, cure=cure)
             stacks.append("decoder")
+            options += ["output_bias", "start_from_bos"]
         differences = [
             f"{stack} {field.name} is {there} there and {here} here"
             for stack in stacks
@@ -106,8 +135,18 @@ class Seq2SeqSpec(ModelSpec):
             and (there := getattr(donor.config.stack(stack), field.name))
             != (here := getattr(self.config.stack(stack), field.name))
         ]
+        differences += [
+            f"{flag(option)} is {there!r} there and {here!r} here"
+            for option in options
+            if (there := getattr(donor.config, option)) != (here := getattr(self.config, option))
+        ]
         if differences:
-            raise UserError(f"{name} has another shape: {'; '.join(differences)}. Give both models the same size.")
+            cure = "Give both models the same size." if donor.is_compressor else _LEAVE_OUT
+            raise UserError(f"{name} has another shape: {'; '.join(differences)}. {cure}")
+        if self.config.freeze_pretrained and "decoder." not in parts:
+            raise UserError(
+                f"{name} is no translator, so a new decoder would be frozen. Leave out --freeze-pretrained."
+            )
 
     def _check(self) -> None:
         config, joined = self.config, self.source.symbols == self.target.symbols
@@ -124,6 +163,12 @@ class Seq2SeqSpec(ModelSpec):
             raise UserError("a compressor has no fusion. Leave out --fusion and --manner.")
         if config.bos_token and self.task != COMPRESSION:
             raise UserError("--bos-token is for compressors that start from BART. Leave it out.")
+        if UNK in self.prefix:
+            raise UserError(
+                f"the source dictionary lacks a subword of the prefix {config.source_prefix!r}. Binarise with the dictionaries of the model that has this prefix (--srcdict, --tgtdict)."
+            )
+        if config.freeze_pretrained and (config.fusion == "none" or config.compression_ratio == 0):
+            raise UserError("--freeze-pretrained leaves nothing to train in a model without fusion. Leave it out.")
         if config.length_control and (self.task, config.manner) != (COMPRESSION, "none"):
             raise UserError("only an etc_compressor counts down to a budget. Leave out --length-control.")
         if self.task == TRANSLATION and (config.manner == "none") != (config.fusion == "none"):

@@ -47,7 +47,7 @@ def _in_float64(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> 
 
 def _one_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
     """Eq. 1 on one text's [heads, time, head_dim], without padded keys. Its scores stay in the processor's cache."""
-    seen = (bias[0] == 0).any(0).nonzero()
+    seen = bias[0].isfinite().any(0).nonzero()
     own = slice(int(seen[0]), int(seen[-1]) + 1)
     queries, keys, values, bias = (part.to(dtype) for part in (queries, keys[:, own], values[:, own], bias[..., own]))
     return torch.baddbmm(bias, queries, keys.mT, alpha=queries.shape[2] ** -0.5).softmax(-1) @ values
@@ -57,7 +57,7 @@ def _batch_invariant(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor
     """Eq. 1, computed for each text in a way that its own length decides."""
     if keys.shape[2] < TEXT_BY_TEXT_FROM:
         return _in_float64(queries, keys, values, bias)
-    lengths = (bias[:, 0] == 0).any(1).sum(1)
+    lengths = bias[:, 0].isfinite().any(1).sum(1)
     context = torch.empty_like(queries)
     if (short := lengths < TEXT_BY_TEXT_FROM).any():
         context[short] = _in_float64(queries[short], keys[short], values[short], bias[short])
@@ -74,9 +74,10 @@ class Attention(nn.Module):
 
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
-        self.heads, self.head_dim = config.heads, config.dim // config.heads
+        self.heads, self.head_dim = config.heads, config.head_dim or config.dim // config.heads
+        self.inner_dim = self.heads * self.head_dim
         self.dropout = config.attention_dropout
-        self.output = nn.Linear(config.dim, config.dim)
+        self.output = nn.Linear(self.inner_dim, config.dim)
         nn.init.xavier_uniform_(self.output.weight)
         nn.init.zeros_(self.output.bias)
 
@@ -101,11 +102,11 @@ class Attention(nn.Module):
 class SelfAttention(Attention):
     def __init__(self, config: StackConfig) -> None:
         super().__init__(config)
-        self.query_key_value = _projection(config.dim, config.dim, 3)
+        self.query_key_value = _projection(config.dim, self.inner_dim, 3)
 
     def forward(self, x: Tensor, packing: Packing, visible: Tensor | Table) -> Tensor:
         """`visible` is an attention bias or, when decoding, the cached keys and values, which this call extends."""
-        projected, dim = self.query_key_value(x), x.shape[1]
+        projected, dim = self.query_key_value(x), self.inner_dim
         if isinstance(visible, Table):
             assert visible.newest is not None
             visible.newest.copy_(projected[:, dim:].view_as(visible.newest))
@@ -119,8 +120,8 @@ class SelfAttention(Attention):
 class MemoryAttention(Attention):
     def __init__(self, config: StackConfig, memory_dim: int) -> None:
         super().__init__(config)
-        self.query = _projection(config.dim, config.dim, 1)
-        self.key_value = _projection(memory_dim, config.dim, 2)
+        self.query = _projection(config.dim, self.inner_dim, 1)
+        self.key_value = _projection(memory_dim, self.inner_dim, 2)
 
     def project(self, memory: Memory) -> Tensor:
         """The memory's [batch, time, 2 * dim] keys and values."""

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from tc_fairseq.nn.attention import attention_bias
+from tc_fairseq.nn.embedding import RelativePositions
 from tc_fairseq.nn.lookup import LEAST_KEYS, Entries, Lookup, Table
 from tc_fairseq.nn.memory import Memory
 
@@ -41,7 +42,7 @@ class Cache:
         # Short lists of ancestors are padded with the first entries, which hold zeros.
         self._ancestors = torch.arange(LEAST_KEYS, device=self._past.device).expand(len(self._sentences), -1)
 
-    def advance(self) -> tuple[list[Table], list[Table]]:
+    def advance(self, relative: RelativePositions | None = None) -> tuple[list[Table], list[Table]]:
         """Claim an entry for each hypothesis's last token. Return each layer's past, and its memories."""
         start, self._used = self._used, self._used + len(self._sentences)
         if self._used > self._past.shape[3]:
@@ -51,6 +52,8 @@ class Cache:
         self.position += 1
 
         bias = torch.where(self._ancestors[:, None] < LEAST_KEYS, -torch.inf, 0.0)
+        if relative is not None:
+            bias = bias + relative.of_last_query(bias.shape[2])
         ancestry = Lookup.of(self._ancestors, bias, heads=self._heads, table_size=self._past.shape[3])
         newest = self._past[..., start : self._used, :].permute(0, 3, 1, 2, 4)
         return list(map(Table, self._past_entries, repeat(ancestry), newest.unbind())), self._memory_tables

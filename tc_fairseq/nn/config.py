@@ -11,9 +11,13 @@ class StackConfig:
     dim: int
     ffn_dim: int
     heads: int
+    head_dim: int = 0  # 0 stands for dim / heads
     pre_norm: bool = False
+    rms_norm: bool = False
     activation: str = "relu"
-    learned_positions: bool = False
+    gated_ffn: bool = False
+    position_encoding: str = "sinusoids"
+    learned_positions: bool = False  # in place of the sinusoids
     scale_embedding: bool = True
     norm_embedding: bool = False
     bos: bool = False  # as in BART, the stack reads a beginning-of-sentence token, which the data does not hold

@@ -1,6 +1,7 @@
 """One layer class. Reading 0, 1 or 2 memories, it is the encoder layer, the NAT layer and the decoder layer."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,17 @@ from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu_, "gelu": F.gelu}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu_,
+    "gelu": F.gelu,
+    "gelu_accurate": partial(F.gelu, approximate="tanh"),  # fairseq's name for the approximation
+    "swish": F.silu,
+}
+RMS_EPSILON = 1e-6  # T5's, which it adds to a mean square that is `dim` times ours: see pretrained/t5.py
+
+
+def new_norm(config: StackConfig) -> nn.Module:
+    return nn.RMSNorm(config.dim, eps=RMS_EPSILON / config.dim) if config.rms_norm else nn.LayerNorm(config.dim)
 
 
 class FeedForward(nn.Module):
@@ -21,10 +32,14 @@ class FeedForward(nn.Module):
         super().__init__()
         self.activation, self.dropout = ACTIVATIONS[config.activation], config.activation_dropout
         self.expand = nn.Linear(config.dim, config.ffn_dim)
+        self.multiplier = nn.Linear(config.dim, config.ffn_dim) if config.gated_ffn else None
         self.contract = nn.Linear(config.ffn_dim, config.dim)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.contract(dropout(self.activation(self.expand(x)), self.dropout, self.training))
+        hidden = self.activation(self.expand(x))
+        if self.multiplier is not None:
+            hidden = hidden * self.multiplier(x)
+        return self.contract(dropout(hidden, self.dropout, self.training))
 
 
 class ContextGate(nn.Module):
@@ -46,11 +61,11 @@ class Layer(nn.Module):
         super().__init__()
         self.pre_norm, self.dropout = config.pre_norm, config.dropout
         self.self_attention = SelfAttention(config)
-        self.self_norm = nn.LayerNorm(config.dim)
+        self.self_norm = new_norm(config)
         self.reading: list[MemoryAttention] = []  # the attention over each memory
         if memories >= 1:
             self.source_attention = MemoryAttention(config, memory_dim)
-            self.context_norm = nn.LayerNorm(config.dim)
+            self.context_norm = new_norm(config)
             self.reading.append(self.source_attention)
         if memories == 2:
             if not share_attention:
@@ -59,7 +74,7 @@ class Layer(nn.Module):
             self.queries = ConcatenatedLinear([attention.query for attention in self.reading])
             self.gate = ContextGate(config.dim)
         self.feed_forward = FeedForward(config)
-        self.feed_forward_norm = nn.LayerNorm(config.dim)
+        self.feed_forward_norm = new_norm(config)
 
     def project(self, memories: Sequence[Memory]) -> list[Tensor]:
         """The keys and values that a cache keeps of each memory that this layer reads."""

@@ -17,5 +17,5 @@ class Encoding(NamedTuple):
     tokens: Tensor  # [batch, time]
     embeddings: Tensor  # [batch, time, dim], without positions
     memory: Memory
-    # [batch, time], where a row holds more than one sentence: the text (1 or 2) that each token is in, or 0
+    # [batch, time], where a row holds a prefix or several sentences: the text (1 or 2) that each token is in, or 0
     texts: Tensor | None = None

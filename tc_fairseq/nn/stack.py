@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from tc_fairseq.nn.attention import attention_bias
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
-from tc_fairseq.nn.embedding import Positions, positions_of
-from tc_fairseq.nn.layer import Layer
+from tc_fairseq.nn.embedding import Positions, RelativePositions, positions_of
+from tc_fairseq.nn.layer import Layer, new_norm
 from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
@@ -22,8 +22,10 @@ class Stack(nn.Module):
         super().__init__()
         self.config, self.causal = config, causal
         self.positions = Positions(config)
+        is_relative = config.position_encoding == "relative"
+        self.relative = RelativePositions(config.heads, causal=causal) if is_relative else None
         self.add_module("layers", nn.ModuleList(layers))
-        self.norm = nn.LayerNorm(config.dim) if config.pre_norm else nn.Identity()
+        self.norm = new_norm(config) if config.pre_norm else nn.Identity()
 
     def cache(self, memories: Sequence[Memory]) -> Cache:
         return Cache(memories, [layer.project(memories) for layer in self.layers], self.config.heads)
@@ -43,11 +45,14 @@ class Stack(nn.Module):
             packing = Packing.of(mask)
             allowed = mask[:, None].expand(-1, packing.time, -1).tril() if self.causal else mask[:, None]
             positions, strength = packing.pack(positions_of(mask)), memories[-1].strength if memories else None
-            visible, readable = [attention_bias(allowed)] * self.config.layers, [memories] * self.config.layers
+            bias = attention_bias(allowed)
+            if self.relative is not None:
+                bias = bias + self.relative(positions_of(mask))
+            visible, readable = [bias] * self.config.layers, [memories] * self.config.layers
         else:
             packing = Packing(len(embeddings), 1)
             positions, strength = torch.full((packing.batch,), cache.position, device=embeddings.device), cache.strength
-            visible, readable = cache.advance()
+            visible, readable = cache.advance(self.relative)
 
         if strength is not None:
             strength = packing.pack(strength[:, None, None].expand(-1, packing.time, 1))

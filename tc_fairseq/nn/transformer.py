@@ -6,36 +6,46 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.cache import Cache
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import LengthEmbedding
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.nn.stack import Stack
-from tc_fairseq.text.vocabulary import BOS, PAD
+from tc_fairseq.text.vocabulary import BOS, EOS, PAD
 
 
-def output_projection(embedding: nn.Embedding, *, tied: bool) -> nn.Linear:
+def output_projection(embedding: nn.Embedding, *, tied: bool, bias: bool = False) -> nn.Linear:
+    """A bias comes with pretrained weights, and is never trained."""
     size, dim = embedding.weight.shape
     projection = nn.Linear(dim, size, bias=False, device="meta")
     projection.weight = (
         embedding.weight if tied else nn.Parameter(embedding.weight.new_empty(size, dim).normal_(std=dim**-0.5))
     )
+    if bias:
+        projection.bias = nn.Parameter(embedding.weight.new_zeros(size), requires_grad=False)
     return projection
 
 
 class Encoder(nn.Module):
-    def __init__(self, config: StackConfig, embedding: nn.Embedding) -> None:
+    prefix: Tensor
+
+    def __init__(self, config: StackConfig, embedding: nn.Embedding, prefix: Sequence[int] = ()) -> None:
+        """`prefix` goes before every source: BART's BOS, or the words that tell a translator its task."""
         super().__init__()
         self.embedding = embedding
+        self.register_buffer("prefix", torch.tensor(prefix, dtype=torch.int64), persistent=False)
         self.stack = Stack(config, [Layer(config) for _ in range(config.layers)])
         self.longest_input = config.max_positions - 1
 
     def forward(self, tokens: Tensor) -> Encoding:
-        if self.stack.config.bos:
-            tokens = F.pad(tokens, (1, 0), value=BOS)
+        texts = None
+        if len(self.prefix):
+            texts = F.pad(is_text(tokens), (len(self.prefix), 0)).long()
+            tokens = torch.cat([self.prefix.expand(len(tokens), -1), tokens], dim=1)
         embeddings, mask = self.embedding(tokens), tokens != PAD
-        return Encoding(tokens, embeddings, Memory(self.stack(embeddings, mask), mask))
+        return Encoding(tokens, embeddings, Memory(self.stack(embeddings, mask), mask), texts)
 
 
 class Decoder(nn.Module):
@@ -49,13 +59,16 @@ class Decoder(nn.Module):
         gated_layers: int = 0,  # how many of the top layers read a second memory
         share_attention: bool = False,
         countdown: bool = False,
+        output_bias: bool = False,
+        start_token: int = EOS,  # read in place of the EOS with which fairseq begins a decoder's input
+        source_start: int = 0,  # the length of the encoder's prefix
     ) -> None:
         super().__init__()
-        self.embedding = embedding
+        self.embedding, self.start_token, self.source_start = embedding, start_token, source_start
         memories = [1] * (config.layers - gated_layers) + [2] * gated_layers
         layers = [Layer(config, memories=n, memory_dim=memory_dim, share_attention=share_attention) for n in memories]
         self.stack = Stack(config, layers, causal=True)
-        self.output = output_projection(embedding, tied=tied)
+        self.output = output_projection(embedding, tied=tied, bias=output_bias)
         self.countdown = LengthEmbedding(config.dim) if countdown else None
 
     def forward(
@@ -71,6 +84,8 @@ class Decoder(nn.Module):
         `tokens` is [batch, time]. With a cache, which holds the memories, it is the last token of each hypothesis.
         """
         bos, start = int(self.stack.config.bos), cache.position if cache else 0
+        if self.start_token != EOS and start == 0:
+            tokens = tokens.masked_fill(tokens == EOS, self.start_token)
         opening = bos if start == 0 else 0  # BART reads its BOS after the start token, and predicts from there on
         if opening:
             tokens = torch.cat([tokens[:, :1], torch.full_like(tokens[:, :1], BOS), tokens[:, 1:]], dim=1)

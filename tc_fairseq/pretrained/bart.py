@@ -52,8 +52,7 @@ def from_repository(repository: Repository) -> ModelFolder:
     if values.get("model_type") != "bart":
         kind = values.get("model_type", "unknown")
         raise UserError(f"{repository} is no BART: its model type is {kind}. Name one such as facebook/bart-base.")
-    options = {ours: values[theirs] for ours, theirs in _OPTIONS.items()}
-    config = ModelConfig.of({**BART, **options, "no_scale_embedding": not values.get("scale_embedding")})
+    config = ModelConfig.of({**BART, **shape_options(values), "no_scale_embedding": not values.get("scale_embedding")})
 
     if repository.find("merges.txt") and repository.find("vocab.json"):
         numbers, merges = repository.json("vocab.json"), repository.file("merges.txt").read_bytes()
@@ -74,6 +73,11 @@ def from_repository(repository: Repository) -> ModelFolder:
     if repository.find("generation_config.json"):
         values = repository.json("generation_config.json")
     return _folder(config, weights, tables[0], symbols, Subwords(merges), values)
+
+
+def shape_options(values: Mapping[str, Any]) -> dict[str, Any]:
+    """From the config.json of BART, or of a family that transformers derives from it."""
+    return {ours: values[theirs] for ours, theirs in _OPTIONS.items()}
 
 
 def _from_fairseq(checkpoint: Checkpoint, merges: Path | None) -> ModelFolder:

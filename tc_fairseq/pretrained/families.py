@@ -1,11 +1,14 @@
 """Open a Hugging Face model of any family that we know.
 
 A family is a module of this package that is named after transformers' `model_type`, and has `from_repository`.
+A translator's takes the keyword `pair`.
 """
 
 import pkgutil
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from tc_fairseq.checkpoints.folder import ModelFolder
@@ -15,12 +18,31 @@ from tc_fairseq.pretrained.hugging_face import Repository
 
 def import_model(name: str | Path, **options: Any) -> ModelFolder:
     repository = Repository(str(name))
+    family = _family(repository)
+    if options.get("pair") is None:
+        options.pop("pair", None)
+    elif not _translates(family):
+        raise UserError(f"{name} is no translator, and knows no language pairs. Leave out --pair.")
+    return family.from_repository(repository, **options)
+
+
+def import_translator(name: str | Path, *, pair: str | None = None) -> ModelFolder:
+    if not _translates(_family(Repository(str(name)))):
+        raise UserError(f"{name} is no translator. Name a T5 or a Marian, such as google-t5/t5-small.")
+    return import_model(name, pair=pair)
+
+
+def _translates(family: ModuleType) -> bool:
+    return "pair" in signature(family.from_repository).parameters
+
+
+def _family(repository: Repository) -> ModuleType:
     modules = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     families = {each: module for each in modules if hasattr(module := _module(each), "from_repository")}
     if (kind := repository.json("config.json").get("model_type", "unknown")) not in families:
-        raise UserError(f"the model type of {name} is {kind}. Name a model of the type {' or '.join(families)}.")
-    return families[kind].from_repository(repository, **options)
+        raise UserError(f"the model type of {repository} is {kind}. Name a model of the type {' or '.join(families)}.")
+    return families[kind]
 
 
-def _module(name: str) -> Any:
+def _module(name: str) -> ModuleType:
     return import_module(f"{__package__}.{name}")

@@ -40,7 +40,7 @@ class DecoderStepper:
         self.decoder, self.cache = decoder, decoder.stack.cache(memories)
         self.attention, self.temperature = attention, temperature
         self.device = memories[0].states.device
-        self.source = slice(int(decoder.stack.config.bos), memories[0].states.shape[1])  # the attention's columns
+        self.source = slice(decoder.source_start, memories[0].states.shape[1])  # the attention's columns
         self.budgets = np.asarray(budgets) if decoder.countdown and budgets is not None else None
 
     def step(self, tokens: np.ndarray) -> Step:
