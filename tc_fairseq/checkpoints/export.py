@@ -78,7 +78,13 @@ def _seq2seq_folder(
     moses: bool | None = None,
 ) -> ModelFolder:
     spec, segmenter = model.spec, Subwords.read(subwords) if subwords else None
-    _check_subwords(spec.source, segmenter)
+    if spec.origin and (segmenter is None or segmenter.model == spec.origin.source_subwords):
+        segmenter = Subwords(spec.origin.source_subwords)
+    else:
+        _check_subwords(spec.source, segmenter)
+    if spec.origin:
+        beam = beam or spec.origin.beam
+        length_penalty = spec.origin.length_penalty if length_penalty is None else length_penalty
     if compressor:
         if not spec.config.manner_class.reads_compressions:
             raise UserError("only transformer_bef, _bdf and _bbf read compressions as text. Leave out --compressor.")
@@ -104,6 +110,8 @@ def _seq2seq_folder(
         search={} if coverage is None else {"beta": SearchOptions(beta=coverage).beta},
         moses=spoken if moses else None,
     )
+    if spec.origin:
+        settings = replace(settings, search=spec.origin.search | settings.search, split_sentences=True)
     return ModelFolder(settings, model, segmenter, compressor, {"languages": languages})
 
 

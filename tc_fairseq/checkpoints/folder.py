@@ -15,6 +15,7 @@ from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.subwords import Subwords
 
 COMPRESSOR_FOLDER = "compressor"
+TARGET_SUBWORDS = "target.spm"  # with which to segment the targets of further training
 
 
 @dataclass
@@ -45,6 +46,8 @@ class ModelFolder[Kind: Settings]:
             if self.subwords:
                 options |= self.subwords.fairseq_options()
                 (draft / self.subwords.filename).write_bytes(self.subwords.model)
+            if origin := getattr(self.model.spec, "origin", None):
+                (draft / TARGET_SUBWORDS).write_bytes(origin.target_subwords)
             for side, language in zip(("source", "target"), self.facts.get("languages", ()), strict=False):
                 options[f"{side}_lang"] = language
                 getattr(self.model.spec, side).write(draft / f"dict.{language}.txt")
@@ -72,4 +75,4 @@ def _is_exported(folder: Path) -> bool:
         ours = {WEIGHTS_FILE, SETTINGS_FILE, COMPRESSOR_FOLDER, getattr(Settings.read(folder), "subwords", None)}
     except UserError:
         return False
-    return all(path.name in ours or path.match("dict.*.txt") for path in folder.iterdir())
+    return all(path.name in (*ours, TARGET_SUBWORDS) or path.match("dict.*.txt") for path in folder.iterdir())

@@ -1,19 +1,49 @@
 """Start a network from the parts that it shares with a trained one, its donor."""
 
+from pathlib import Path
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tc_fairseq.checkpoints.checkpoint import SavedModel
+from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel
+from tc_fairseq.checkpoints.stock import stock_config
 from tc_fairseq.corpora.nli import LABELS
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.network import Network
 from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.networks.spec import ModelSpec
 
 type Weights = dict[str, Tensor]
 
 EMBEDDINGS = ("encoder.base.embedding.weight", "decoder.embedding.weight", "decoder.output.weight")
+
+
+def file_to_restore(cfg: Any) -> Path | None:
+    """The checkpoint that fairseq will load, given these options of a training."""
+    if cfg.warm_start and cfg.finetune_from_model:
+        raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
+    if cfg.restore_file != "checkpoint_last.pt":
+        if not Path(cfg.restore_file).is_file():  # fairseq would train from scratch without a word
+            raise UserError(f"--restore-file {cfg.restore_file} does not exist. Check the path.")
+        return Path(cfg.restore_file)
+    candidates = [f"{cfg.save_dir}/checkpoint_last.pt", cfg.finetune_from_model]
+    return next((Path(path) for path in candidates if path and Path(path).is_file()), None)
+
+
+def inherited_options(cfg: Any) -> dict[str, Any]:
+    """Defaults for a training: its donor's options, if that is a translator. A resumed run keeps those that it took."""
+    if path := file_to_restore(cfg):
+        spec = Checkpoint(path).spec
+        return spec.config.heritage() if isinstance(spec, Seq2SeqSpec) and (cfg.warm_start or spec.origin) else {}
+    if not cfg.warm_start:
+        return {}
+    donor = Checkpoint(cfg.warm_start)
+    if donor.spec is None:
+        return stock_config(donor.options).heritage()
+    return donor.spec.config.heritage() if isinstance(donor.spec, Seq2SeqSpec) and not donor.spec.is_compressor else {}
 
 
 def warm_start(network: Network, spec: ModelSpec, donor: SavedModel, name: str) -> int:
@@ -53,6 +83,8 @@ def warm_start(network: Network, spec: ModelSpec, donor: SavedModel, name: str) 
     same_aid = (config.manner, config.fusion) == (theirs.manner, theirs.fusion)
     if network.encoder.fusion and "decoder." in parts and not same_aid:
         network.encoder.fusion.strength.zero_()
+    if isinstance(spec, Seq2SeqSpec) and isinstance(donor.spec, Seq2SeqSpec) and "decoder." in parts:
+        spec.origin = donor.spec.origin
     return len(copied)
 
 

@@ -136,7 +136,10 @@ class Model:
             assert isinstance(network, Seq2Seq)
             given = [line.compression for line in batch if line.compression is not None]
             found = generation.translate([network], source, options, padded(given).to(source.device) if given else None)
-            return [self.spec.target.decode(best[0].tokens) for best in found]
+            return [
+                self.spec.without_unknown(self.spec.target.decode(best[0].tokens), line.pieces)
+                for best, line in zip(found, batch, strict=True)
+            ]
 
         lines, again = tee(_checked(lines))
         compressions = self.compressions_for(again, compressions, batch_size=batch_size)

@@ -1,6 +1,7 @@
 """The architectures and their flags, as fairseq knows them."""
 
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from dataclasses import asdict, field, fields, make_dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.models import register_model, register_model_architecture
 from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
+from tc_fairseq.checkpoints.warm_start import inherited_options
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel, ReaderModel, Seq2SeqModel
 from tc_fairseq.networks.architectures import ARCHITECTURES
@@ -74,11 +76,12 @@ class RegisteredReader(ReaderModel):
         CRITERION_REGISTRY[CRITERION].add_args(parser)
 
 
-def fill_in(name: str, args: Any) -> None:
-    """Give every option that the user left out the value that the architecture has for it."""
-    settings = {**asdict(ModelConfig()), **ARCHITECTURES[name][1]}
+def fill_in(name: str, args: Any, inherited: Mapping[str, Any] = frozendict()) -> None:
+    """Give every option that the user left out the value that the architecture has for it, or else the donor."""
+    settings = {**asdict(ModelConfig()), **inherited, **ARCHITECTURES[name][1]}
     for width in ("embed_dim", "ffn_embed_dim"):  # as in stock, the decoder follows the encoder
-        settings[f"decoder_{width}"] = getattr(args, f"encoder_{width}", None) or settings[f"decoder_{width}"]
+        if not inherited or f"decoder_{width}" in ARCHITECTURES[name][1]:
+            settings[f"decoder_{width}"] = getattr(args, f"encoder_{width}", None) or settings[f"decoder_{width}"]
     del settings["compression_ratio"]  # which the manner knows
     for key, value in settings.items():
         if getattr(args, key, None) is None:
@@ -106,7 +109,7 @@ def _prepare(name: str, args: Any) -> None:
         defaults = {"translation_loss_weight": 1.0, "compression_loss_weight": None, "fertility_loss_weight": None}
         if ignored := [flag(key) for key, default in defaults.items() if getattr(args, key, default) != default]:
             raise UserError(f"--criterion {args.criterion} has no {' or '.join(ignored)}. Use {CRITERION}.")
-    fill_in(name, args)
+    fill_in(name, args, inherited_options(args) if hasattr(args, "warm_start") else {})
 
 
 for _name, (_task, _) in ARCHITECTURES.items():

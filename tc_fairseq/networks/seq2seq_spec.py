@@ -1,6 +1,6 @@
 """The spec of a translator or a compressor on our own Transformer."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import token_table
 from tc_fairseq.nn.transformer import Decoder, Encoder
 from tc_fairseq.text.subwords import Subwords
+from tc_fairseq.text.unknown import restore_unknown
 from tc_fairseq.text.vocabulary import BOS, EOS, UNK, Vocabulary
 
 _LEAVE_OUT = "Leave out those options, and any size in --arch: the donor's values are then taken."
@@ -27,6 +28,7 @@ class Origin:
 
     source_subwords: bytes
     target_subwords: bytes
+    target_language: str
     beam: int
     length_penalty: float
     search: dict[str, Any]  # further fields of SearchOptions
@@ -68,6 +70,12 @@ class Seq2SeqSpec(ModelSpec):
     def prefix(self) -> list[int]:
         """The tokens that the encoder puts before a source."""
         return [BOS] * self.config.bos_token + self.source.encode(self.config.source_prefix.split())
+
+    def without_unknown(self, translation: str, source: Sequence[str]) -> str:
+        """Put back the characters that an imported translator's subwords lack. `source` is in pieces."""
+        if self.origin is None:
+            return translation
+        return restore_unknown(translation, source, (self.source, self.target), self.origin.target_language)
 
     def build(self) -> Seq2Seq | ItcCompressor:
         config = self.config
@@ -165,7 +173,8 @@ class Seq2SeqSpec(ModelSpec):
             raise UserError("--bos-token is for compressors that start from BART. Leave it out.")
         if UNK in self.prefix:
             raise UserError(
-                f"the source dictionary lacks a subword of the prefix {config.source_prefix!r}. Binarise with the dictionaries of the model that has this prefix (--srcdict, --tgtdict)."
+                f"the source dictionary lacks a subword of the prefix {config.source_prefix!r}. "
+                "Binarise with the dictionaries of the model that has this prefix (--srcdict, --tgtdict)."
             )
         if config.freeze_pretrained and (config.fusion == "none" or config.compression_ratio == 0):
             raise UserError("--freeze-pretrained leaves nothing to train in a model without fusion. Leave it out.")

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.checkpoints.stock import from_stock
-from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import ModelConfig
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.networks.spec import TRANSLATION
@@ -20,6 +19,7 @@ from tc_fairseq.pretrained.translator import (
     activation,
     choose_pair,
     generation_settings,
+    misfit,
     translator_folder,
 )
 from tc_fairseq.text.subwords import Subwords
@@ -72,7 +72,7 @@ def _weights(
     def table(side: Renumbering, *names: str) -> Tensor:
         found = [theirs[key] for name in names if (key := f"{name}.weight") in theirs]
         if not found:
-            raise UserError(f"the weights of {repository} lack {names[0]}. Download the model again.")
+            raise misfit(repository, names[0])
         return side.table(found[0])
 
     tables = {

@@ -27,6 +27,7 @@ from tc_fairseq.pretrained.translator import (
     activation,
     choose_pair,
     generation_settings,
+    misfit,
     translator_folder,
 )
 from tc_fairseq.text.subwords import Subwords
@@ -53,10 +54,14 @@ def from_repository(repository: Repository, *, pair: str | None = None) -> Model
     # The sentinels of pretraining are numbered after these pieces. Left out of the table, they cannot be written.
     numbers = {processor.id_to_piece(number): number for number in range(len(processor))}
     side = Renumbering(numbers, values.get("decoder_start_token_id") or 0)
+    try:
+        weights = _weights(repository.weights(), values, options, side)
+    except (KeyError, IndexError) as error:
+        raise misfit(repository, error) from None
     return translator_folder(
         repository,
         options,
-        _weights(repository.weights(), values, options, side),
+        weights,
         pair=chosen._replace(prefix=" ".join(subwords.encode(tasks[chosen].get("prefix", "")))),
         sides=[side, side],
         subwords=[subwords, subwords],

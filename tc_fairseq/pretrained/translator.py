@@ -51,6 +51,10 @@ def activation(repository: Repository, name: str) -> str:
     return ACTIVATIONS[name]
 
 
+def misfit(repository: Repository, where: object) -> UserError:
+    return UserError(f"the weights of {repository} do not fit its config.json ({where}). Download the model again.")
+
+
 def generation_settings(repository: Repository) -> dict[str, Any]:
     return repository.json("generation_config.json" if repository.find("generation_config.json") else "config.json")
 
@@ -102,6 +106,7 @@ def translator_folder(
     origin = Origin(
         source_subwords=subwords[0].model,
         target_subwords=subwords[1].model,
+        target_language=pair.target,
         beam=given.get("num_beams", 1),
         length_penalty=given.get("length_penalty", 1.0),
         search={"no_repeat_ngram": given.get("no_repeat_ngram_size", 0)},
@@ -111,7 +116,7 @@ def translator_folder(
         own = spec.build().state_dict()
     weights = {name: torch.zeros_like(own[name]) for name in own if name.endswith(".bias")} | dict(weights)
     if misfits := [name for name in own if name not in weights or weights[name].shape != own[name].shape]:
-        raise UserError(f"the weights of {repository} do not fit its config.json, as at {misfits[0]}. Not loaded.")
+        raise misfit(repository, misfits[0])
 
     settings = Seq2SeqSettings(
         task=TRANSLATION,

@@ -9,13 +9,12 @@ from fairseq.tasks import FairseqTask
 
 import tc_fairseq.tasks.saving  # noqa: F401
 from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel, options_of, record_of
-from tc_fairseq.checkpoints.warm_start import warm_start
+from tc_fairseq.checkpoints.warm_start import file_to_restore, warm_start
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.networks.config import flag
 from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.nn.precision import check_precision
-from tc_fairseq.tasks.config import CommonConfig
 from tc_fairseq.text.noise import Noise
 
 logger = logging.getLogger(__name__)
@@ -71,7 +70,11 @@ class NetworkTask(FairseqTask):
 
     def _require_same(self, restored: Checkpoint) -> None:
         """A run that resumes itself must also keep its ratio, which would otherwise fall back to the default."""
-        free = _FREE if restored.path.parent == Path(self.cfg.save_dir) else (*_FREE, "ratio", "joint_training")
+        free = (
+            _FREE
+            if restored.path.parent == Path(self.cfg.save_dir)
+            else (*_FREE, "ratio", "joint_training", "freeze_pretrained")
+        )
         before, now = ({"task": spec.task, **asdict(spec.config)} for spec in (restored.spec, self.spec))
         changes = [f"{flag(k)} {value}" for k, value in before.items() if not k.endswith(free) and value != now.get(k)]
         if changes:
@@ -96,14 +99,3 @@ class NetworkTask(FairseqTask):
         batches = super().get_batch_iterator(dataset, **options)
         batches.persistent_workers = False  # each epoch has its own iterator, whose idle workers would linger
         return batches
-
-
-def file_to_restore(cfg: CommonConfig) -> Path | None:
-    if cfg.warm_start and cfg.finetune_from_model:
-        raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
-    if cfg.restore_file != "checkpoint_last.pt":
-        if not Path(cfg.restore_file).is_file():  # fairseq would train from scratch without a word
-            raise UserError(f"--restore-file {cfg.restore_file} does not exist. Check the path.")
-        return Path(cfg.restore_file)
-    candidates = [f"{cfg.save_dir}/checkpoint_last.pt", cfg.finetune_from_model]
-    return next((Path(path) for path in candidates if path and Path(path).is_file()), None)

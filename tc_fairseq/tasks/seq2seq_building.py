@@ -42,9 +42,12 @@ class Seq2SeqBuildingTask(NetworkTask, TranslationTask):
             return Seq2SeqSpec(self.name, stock_config(options), self.source, self.target)
         self._require_task(ARCHITECTURES[name][0], name)
         fill_in(name, filled := Namespace(**options))
-        return Seq2SeqSpec(self.name, ModelConfig.of(vars(filled)), self.source, self.target)
+        origin = self.saved.origin if self.saved else None
+        return Seq2SeqSpec(self.name, ModelConfig.of(vars(filled)), self.source, self.target, origin=origin)
 
     def donor(self) -> SavedModel | None:
+        if self.spec.config.freeze_pretrained and not self.cfg.warm_start:
+            raise UserError("--freeze-pretrained would freeze random weights. Name a translator with --warm-start.")
         return Checkpoint(self.cfg.warm_start).model((self.source, self.target)) if self.cfg.warm_start else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:

@@ -1,8 +1,9 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
-from commands import generate, train
+from commands import SCHEDULE, fairseq, generate, train
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
@@ -36,6 +37,19 @@ def test_an_aided_model_starts_as_the_plain_one_and_fades_fusion_in(work, tmp_pa
     if "bef" not in arch:
         own, layer = weights(tmp_path / "checkpoint_last.pt"), "decoder.stack.layers.0"
         assert own[f"{layer}.backbone_attention.output.weight"].equal(own[f"{layer}.source_attention.output.weight"])
+
+
+def test_options_that_are_left_out_come_from_a_translator(work, tmp_path):
+    options = [*SCHEDULE, *FROZEN, "--optimizer", "adam", "--max-update", 1, "--save-dir", tmp_path]
+    fairseq("train", work / "translation", "--arch", "transformer_bdf", "--warm-start", work.model("bbf"), *options)
+    donor, own = (Checkpoint(path).spec.config for path in (work.model("bbf"), tmp_path / "checkpoint_last.pt"))
+    assert own == replace(donor, fusion="bdf")
+
+
+def test_only_a_translator_can_be_frozen(work, tmp_path):
+    start = ["--warm-start", work.model("itc_compressor"), "--freeze-pretrained"]
+    with pytest.raises(UserError, match="a new decoder would be frozen"):
+        train(work / "translation", "itc_transformer_small", tmp_path, *start)
 
 
 def test_a_fusion_that_loses_its_ffn_adds_its_attention_once(work, tmp_path):
