@@ -14,14 +14,15 @@ lazy from tc_fairseq.process import tune_memory
 __all__ = ["Model", "Reader", "load", "register", "tune_memory"]
 
 
-def load(folder: str | Path, *, precision: str = "auto", device: str | None = None) -> Any:
-    """Open a model folder. By default it runs on every GPU, if any.
+def load(folder: str | Path, *, precision: str = "auto", device: str | None = None, pair: str | None = None) -> Any:
+    """Open a model folder or a Hugging Face model. By default it runs on every GPU, if any.
 
     A `Model` can `compress` or `translate`. A `Reader` can `answer`, `choose` or `infer`. Only the folder tells
     which it is: for a type checker, call that class in the same way.
     """
-    is_reader = not is_hugging_face(folder) and isinstance(Settings.read(Path(folder)), ReaderSettings)
-    return (Reader if is_reader else Model)(folder, precision=precision, device=device)
+    if not (pair or is_hugging_face(folder)) and isinstance(Settings.read(Path(folder)), ReaderSettings):
+        return Reader(folder, precision=precision, device=device)
+    return Model(folder, precision=precision, device=device, pair=pair)
 
 
 def register() -> None:

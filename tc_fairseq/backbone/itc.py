@@ -39,12 +39,16 @@ class Itc(Manner):
     def default_ratio(*, paragraphs: bool) -> float:
         return RATIO
 
-    def fertility(self, source: Encoding) -> tuple[Tensor, Words]:
-        """The logit of Eq. 7, in float32, averaged over each word."""
-        words = Words.of(compressible(source), self.opens[source.tokens], self.closes[source.tokens])
+    def token_fertility(self, source: Encoding) -> Tensor:
+        """The logit of Eq. 7, in float32."""
         with torch.autocast(source.tokens.device.type, enabled=False):
             states = source.memory.states.to(self.fertility_predictor.weight.dtype)
-            return words.pool(self.fertility_predictor(states)[..., 0].float(), "mean"), words
+            return self.fertility_predictor(states)[..., 0].float()
+
+    def fertility(self, source: Encoding) -> tuple[Tensor, Words]:
+        """That logit, averaged over each word."""
+        words = Words.of(compressible(source), self.opens[source.tokens], self.closes[source.tokens])
+        return words.pool(self.token_fertility(source), "mean"), words
 
     def decode(self, source: Encoding, fertility: Tensor, keep: Tensor) -> Memory:
         """Eq. 9. Top-K has no gradient; scaling each kept word by its fertility gives the predictor one."""

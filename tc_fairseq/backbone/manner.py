@@ -40,7 +40,7 @@ class Manner(nn.Module):
 
     reads_compressions: ClassVar[bool] = False  # as text, beside each source
     holds_compressor: ClassVar[bool] = False  # a trained ETC compressor, as its `compressor`
-    selects_words: ClassVar[bool] = False  # so it can `select`, and be a compressor in its own right
+    selects_words: ClassVar[bool] = False  # so it has a `token_fertility`, and can be a compressor by itself
     has_losses: ClassVar[bool] = False
 
     def __init__(self, host: Host) -> None:
@@ -57,8 +57,8 @@ class Manner(nn.Module):
         """For the batch's first sentence."""
         return None
 
-    def select(self, source: Encoding, ratio: float, *, paragraphs: bool = False) -> tuple[Tensor, Tensor]:
-        """Return each token's fertility logit, and the mask of the tokens that are worth writing."""
+    def token_fertility(self, source: Encoding) -> Tensor:
+        """For each token, the logit of its being kept."""
         raise NotImplementedError
 
     def enable_losses(self) -> None:

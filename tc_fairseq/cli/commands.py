@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from tc_fairseq.cli import export, importing, inspect, models, prepare, report
+from tc_fairseq.cli import compress, export, importing, inspect, prepare, report, translate
 
 COMMANDS: list[Callable[..., None]] = [
-    models.compress,
-    models.translate,
+    compress.compress,
+    translate.translate,
     inspect.inspect,
     export.export,
     importing.import_bart,

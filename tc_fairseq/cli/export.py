@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tc_fairseq.cli.models import Ratio
+from tc_fairseq.cli.options import Ratio
 from tc_fairseq.cli.readers import TuneOn, threshold_tuner
 lazy from tc_fairseq.checkpoints import export as exporting
 lazy from tc_fairseq.checkpoints.averaging import last_checkpoints

@@ -11,13 +11,14 @@ from typing import Annotated, Any
 
 import typer
 
-from tc_fairseq.cli.models import Device, Output
+from tc_fairseq.cli.options import Device, Output
 from tc_fairseq.cli.progress import reported
 from tc_fairseq.cli.score import AsJson
 from tc_fairseq.corpora.predictions import write_predictions
 from tc_fairseq.corpora.senteval import read_probing, task_files
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import open_output
+from tc_fairseq.files.paths import check_distinct
 lazy from tc_fairseq.inference.reader import Reader
 lazy from tc_fairseq.metrics import probing
 lazy from tc_fairseq.metrics.significance import margin_of_error, paired_bootstrap
@@ -48,9 +49,7 @@ def predict(
     compression_cache: Cache = None,
 ) -> None:
     """Answer a SQuAD, RACE, MNLI or HANS file, as one JSON object from ids to answers."""
-    if output in (null_odds, details) or (details and details == null_odds):
-        raise UserError("two of --output, --null-odds and --details name one file. Give each its own.")
-
+    check_distinct(outputs=[output, null_odds, details])
     reader = Reader(model, precision=precision, device=device, cache=compression_cache)
     if reader.settings.task != SPAN_READING and (null_odds or threshold is not None):
         raise UserError(f"{model} reads no spans, so it never abstains. Leave out --threshold and --null-odds.")
@@ -60,7 +59,13 @@ def predict(
         reader.threshold = threshold
     examples = reader.read(input_file)
     views = {output: reader.answer_of, null_odds: lambda found: found.null_odds, details: lambda found: found._asdict()}
-    predictions = reported(reader.predict(examples), "read", reader.description, total=len(examples), unit="examples")
+    predictions = reported(
+        reader.predict(examples),
+        "read",
+        lambda: "; ".join([reader.description, *reader.losses.summary("example")]),
+        total=len(examples),
+        unit="examples",
+    )
     write_predictions({path: view for path, view in views.items() if path}, examples, predictions)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tc_fairseq.cli.models import Input, Output
+from tc_fairseq.cli.options import Input, Output
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import read_lines, write_lines
 from tc_fairseq.files.packing import plain_name

@@ -10,15 +10,18 @@ import torch
 from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.inference.fertility import scored_lines
 from tc_fairseq.inference.model import Model
+from tc_fairseq.inference.selecting import selected
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.itc_compressor import ItcCompressor
 from tc_fairseq.networks.network import Network
+from tc_fairseq.networks.readers.spec import ReaderSpec
 from tc_fairseq.networks.seq2seq import Seq2Seq
 from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.nn.attention import MemoryAttention
 from tc_fairseq.nn.batches import padded
-from tc_fairseq.text.alignment import kept_words, letters
+from tc_fairseq.text.alignment import kept_words, spellings
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.vocabulary import EOS, Vocabulary
 
@@ -71,6 +74,9 @@ class View:
 
 def inspect(model: Model, line: str, compression: str | None = None) -> View:
     """`compression` takes the place of the model's own compressor."""
+    if isinstance(model.spec, ReaderSpec):
+        model.compressions_for([line], None if compression is None else [compression])
+        return _selection(model, line)
     source = _read(model, line)
     view, given = View(source.words), model.compressions_for([line], None if compression is None else [compression])
     if not source.tokens:
@@ -86,8 +92,17 @@ def inspect(model: Model, line: str, compression: str | None = None) -> View:
     if backbone is not None:
         view.backbone = backbone.words
     if view.kept is None and (short := output if model.settings.task == COMPRESSION else backbone) is not None:
-        view.kept = kept_words(_spellings(source), _spellings(short))
+        view.kept = kept_words(spellings(source.words), spellings(short.words))
     return view
+
+
+def _selection(model: Model, line: str) -> View:
+    """Of a compressor on a pretrained encoder."""
+    (scored,) = scored_lines(model, [line])
+    (result,) = selected(model, [scored], model.tally, ratio=model.settings.ratio)
+    starts = {span["start"] for span in result.kept or ()}
+    units, kept = [line[start:end] for start, end in scored.units], [start in starts for start, _ in scored.units]
+    return View(units, output=list(compress(units, kept)), kept=kept, fertility=scored.fertility)
 
 
 def _read(model: Model, line: str) -> Text:
@@ -162,7 +177,3 @@ def _watching(
         for gate in gates:
             hooks.enter_context(gate.register_forward_hook(lambda _, x, y: logits.append(y)))
         yield attention, logits
-
-
-def _spellings(text: Text) -> list[str]:
-    return [letters(word) or word for word in text.words]

@@ -1,7 +1,7 @@
 """A reader's model folder in use: the Python API, and what `predict` and `probe` run."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import batched, compress, islice
+from itertools import batched, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,15 @@ from tc_fairseq.corpora.squad import Question
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.fields import check_labelled, checked
 from tc_fairseq.inference.compressions import CachedCompressor
-from tc_fairseq.inference.replicas import Replicas, devices_named
+from tc_fairseq.inference.compressor import Compressor
 from tc_fairseq.inference.streaming import in_batches
 from tc_fairseq.metrics.squad import abstaining, best_threshold
 from tc_fairseq.networks.readers.config import CHOICE_READING, ENTAILMENT, READER_COMPRESSION, SPAN_READING
 from tc_fairseq.networks.readers.network import ReaderNetwork
 from tc_fairseq.networks.readers.reading import Outputs, Reading
-from tc_fairseq.networks.readers.rows import Feature, Rows, collated, first_text
+from tc_fairseq.networks.readers.rows import Feature, Rows, collated
 from tc_fairseq.networks.readers.sentences import Sentences
-from tc_fairseq.text.length import check_ratio
+from tc_fairseq.text.results import Losses, losses_of
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 EXAMPLES_AT_ONCE = 1024  # these are compressed, and sorted by length, together
@@ -33,20 +33,16 @@ EXAMPLES_AT_ONCE = 1024  # these are compressed, and sorted by length, together
 _METHODS = {SPAN_READING: "answer", CHOICE_READING: "choose", ENTAILMENT: "infer", READER_COMPRESSION: "kept_words"}
 
 
-class Reader:
+class Reader(Compressor):
     def __init__(
         self, folder: str | Path, *, precision: str = "auto", device: str | None = None, cache: Path | None = None
     ) -> None:
         """`cache` is a file that keeps compressions from one process to the next."""
-        devices, opened = devices_named(device), ModelFolder.read(Path(folder), ReaderSettings)
-        self.folder, self.settings, self.spec = Path(folder), opened.settings, opened.model.spec
-        config, self.reading, network = self.spec.config, self.spec.reading, opened.model.network()
-        config.compression_ratio = network.encoder.ratio = check_ratio(self.settings.ratio)
-        self._replicas = Replicas(network, devices, precision)
-        self._padding = network.encoder.base.padding
+        opened = ModelFolder.read(Path(folder), ReaderSettings)
+        super().__init__(folder, opened, precision=precision, device=device, cache=cache)
+        config, self.reading = self.spec.config, self.spec.reading
         self._sentences = Sentences(config, self.reading.tokenizer, self.reading.positions)
-        self.threshold, self.batch_tokens = self.settings.null_threshold, BATCH_TOKENS[devices[0].type]
-        self.description = ", ".join([*map(str, devices), self._replicas.precision])
+        self.threshold, self.batch_tokens = self.settings.null_threshold, BATCH_TOKENS[self.device_type]
         self.compressor = None
         if config.reads_compressions:
             name = self.settings.compressor
@@ -57,18 +53,18 @@ class Reader:
     def answer(self, question: str, passage: str) -> str:
         """A substring of the passage. It is empty if the reader abstains."""
         self._require(SPAN_READING, question=question, passage=passage)
-        return self.answer_of(*self.predict([Question("", passage, question)]))
+        return self.answer_of(*self.listed(self.predict([Question("", passage, question)])))
 
     def choose(self, question: str, passage: str, options: Sequence[str]) -> int:
         """The index of the best option."""
         self._require(CHOICE_READING, question=question, passage=passage)
         offered = checked_options(options if isinstance(options, str) else list(options), "choose")
-        return LETTERS.index(self.answer_of(*self.predict([Choice("", passage, question, offered)])))
+        return LETTERS.index(self.answer_of(*self.listed(self.predict([Choice("", passage, question, offered)]))))
 
     def infer(self, premise: str, hypothesis: str) -> str:
         """entailment, neutral or contradiction."""
         self._require(ENTAILMENT, premise=premise, hypothesis=hypothesis)
-        return self.answer_of(*self.predict([Pair("", premise, hypothesis)]))
+        return self.answer_of(*self.listed(self.predict([Pair("", premise, hypothesis)])))
 
     def read(self, path: str | Path) -> list[Any]:
         """The examples of a data set of this reader's task."""
@@ -105,18 +101,8 @@ class Reader:
         return (outputs[0][0][0] for _, _, outputs in self._run(pooled, self._sentences, sentences))
 
     def kept_words(self, texts: Iterable[str]) -> Iterator[str]:
-        """The words that ITC finds worth keeping in each text's first row."""
-        if not self.spec.config.manner_class.selects_words:
-            raise UserError(f"{self.folder} keeps no words. Name a reader with --manner itc.")
-
-        def kept(network: ReaderNetwork, rows: Rows) -> list[Tensor]:
-            assert network.encoder.manner is not None
-            return [network.encoder.manner.select(network.encoder.base(rows), self.settings.ratio)[1]]
-
-        for text, (feature,), (((keep,),),) in self._run(kept, self._sentences, texts):
-            spans = compress(self.reading.tokenizer.encode(text).offsets.tolist(), keep[first_text(feature.rows[0])])
-            places = {place for start, end in spans for place in range(start, end)}
-            yield " ".join("".join(c if place in places else " " for place, c in enumerate(text)).split())
+        """The words that ITC finds worth keeping in each text."""
+        return self.compress_stream(texts)
 
     def _require(self, task: str, **texts: str) -> None:
         if (own := self.settings.task) != task:
@@ -132,8 +118,8 @@ class Reader:
             raise UserError("expected a list of examples, but got one string. Put it in a list.")
 
         def work(features: list[Feature]) -> list[Outputs]:
-            with self._replicas.borrowed() as (network, device):
-                batch = collated(features, self._padding)
+            with self.replicas.borrowed() as (network, device):
+                batch = collated(features, network.encoder.base.padding)
                 inputs = {name: {key: each.to(device) for key, each in rows.items()} for name, rows in batch.items()}
                 outputs = [output.cpu() for output in forward(network, **inputs)]
             if not all(torch.isfinite(output).all() for output in outputs):
@@ -141,17 +127,20 @@ class Reader:
             sizes = [len(feature.rows) for feature in features]
             return list(zip(*(map(Tensor.numpy, output.split(sizes)) for output in outputs), strict=True))
 
+        self.losses, numbers = Losses(), count()
         for chunk in batched(examples, EXAMPLES_AT_ONCE, strict=False):
             texts = (text for example in chunk for text in reading.texts(example))
             compressions = self.compressor(texts) if self.compressor else None
             by_example = [reading.features(example, compressions) for example in chunk]
+            for features, number in zip(by_example, numbers, strict=False):
+                self.losses.note(number, losses_of(cut=any(feature.is_cut for feature in features)))
             outputs = in_batches(
                 work,
                 [feature for features in by_example for feature in features],
                 length=lambda feature: feature.size,
                 batch_size=EXAMPLES_AT_ONCE,
                 batch_tokens=self.batch_tokens,
-                workers=min(self._replicas.count, len(chunk)),
+                workers=min(self.replicas.count, len(chunk)),
             )
             ready = iter(list(outputs))
             yield from (

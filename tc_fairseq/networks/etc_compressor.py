@@ -15,6 +15,4 @@ GREEDY = SearchOptions(beam=1, alpha=0.0, beta=0.0)
 class EtcCompressor(Seq2Seq):
     def compress_greedily(self, source: Tensor, ratio: float, memories: Sequence[Memory]) -> list[list[int]]:
         """For ETC Joint, which has encoded the source already, and needs the very words that the decoder chose."""
-        return [
-            best[0].tokens for best in generation.compress([self], source, ratio, GREEDY, [memories], or_lead=False)
-        ]
+        return [best[0].tokens for best in generation.compress([self], source, ratio, GREEDY, [memories], raw=True)]

@@ -23,12 +23,7 @@ class Hypothesis(NamedTuple):
     log_probs: list[float]  # of each token, and of the end
     following: int = EOS  # what the model would have written next, had the limit not ended it
     capped: bool = False  # whether a budget kept the model from writing more
-    places: list[int] | None = None  # where the tokens stand in the source, if they were only selected
-
-    def shortened(self, length: int) -> Hypothesis:
-        capped = self.following != EOS or length < len(self.tokens)
-        log_probs = [*self.log_probs[:length], self.log_probs[-1]]
-        return self._replace(tokens=self.tokens[:length], log_probs=log_probs, capped=capped)
+    pieces: list[str] | None = None  # of a compression: its tokens as text, in which no word of the source is unknown
 
 
 class _Finished:

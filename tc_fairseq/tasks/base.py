@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq import utils
 from fairseq.data import LanguagePairDataset, data_utils
 from fairseq.sequence_generator import SequenceGenerator
@@ -16,9 +15,11 @@ from tc_fairseq.data.streams import Stream, load_donors, load_stream
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Seq2SeqModel
 from tc_fairseq.nn.batches import unpadded
+from tc_fairseq.search.beam import Hypothesis
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample
 from tc_fairseq.tasks.seq2seq_building import Seq2SeqBuildingTask
+from tc_fairseq.text.vocabulary import EOS
 
 
 class BaseTask(Seq2SeqBuildingTask):
@@ -79,13 +80,15 @@ class BaseTask(Seq2SeqBuildingTask):
         if isinstance(generator, SequenceGenerator):  # which knows no limit of a sentence's own
             for sentence, hypotheses in zip(unpadded(sample["net_input"]["src_tokens"]), found, strict=True):
                 for hypothesis in hypotheses:
-                    length = self.allowed_length(sentence, hypothesis["tokens"][:-1].tolist())
-                    for key in ("tokens", "positional_scores"):
-                        hypothesis[key] = torch.cat([hypothesis[key][:length], hypothesis[key][-1:]])
+                    tokens, scores = hypothesis["tokens"], hypothesis["positional_scores"]
+                    whole = self.finished(sentence, Hypothesis(tokens[:-1].tolist(), 0.0, scores.tolist()))
+                    hypothesis["tokens"] = tokens.new_tensor([*whole.tokens, EOS])
+                    hypothesis["positional_scores"] = scores.new_tensor(whole.log_probs)
         return found
 
-    def allowed_length(self, sentence: list[int], output: list[int]) -> int:
-        return len(output) if sentence else 0
+    def finished(self, sentence: list[int], found: Hypothesis) -> Hypothesis:
+        """What fairseq's own search wrote, as ours would have given it."""
+        return found if sentence else found._replace(tokens=[], log_probs=found.log_probs[-1:])
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Corpus:
         return Corpus(super().build_dataset_for_inference(*args, **kwargs))

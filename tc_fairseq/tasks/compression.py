@@ -18,6 +18,7 @@ from tc_fairseq.networks import generation
 from tc_fairseq.networks.config import option
 from tc_fairseq.networks.itc_compressor import ItcCompressor
 from tc_fairseq.networks.spec import COMPRESSION
+from tc_fairseq.search.beam import Hypothesis
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.tasks.base import BaseTask
 from tc_fairseq.tasks.config import BaseConfig
@@ -78,9 +79,9 @@ class CompressionTask(BaseTask):
         options = search_options(args, models[0].precision, alpha=self.cfg.length_alpha, beta=self.cfg.coverage_beta)
         return Generator(lambda x: generation.compress(networks, x["src_tokens"], ratio, options))
 
-    def allowed_length(self, sentence: list[int], output: list[int]) -> int:
+    def finished(self, sentence: list[int], found: Hypothesis) -> Hypothesis:
         limit = budget(len(sentence), self.spec.config.compression_ratio)
-        return generation.allowed_length(self.model.network, output, limit)
+        return generation.finished(self.model.network, found, self.source.pieces(sentence), limit)
 
     def valid_step(self, sample: Sample, model: Seq2SeqModel, criterion: Any) -> tuple[Any, Any, dict[str, Any]]:
         loss, size, log = super().valid_step(sample, model, criterion)

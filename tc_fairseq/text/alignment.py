@@ -1,6 +1,9 @@
 """Which source words a compression kept: the fertility labels of real pairs."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import accumulate, chain, compress, islice, pairwise
+
+from tc_fairseq.text.units import split_words, word_spans
 
 
 def letters(text: str) -> str:
@@ -43,3 +46,20 @@ def kept_words[H: Hashable](source: Sequence[H], target: Sequence[H]) -> list[bo
             kept[first.bit_length() - 1] = True
             places[word] ^= first
     return kept
+
+
+def spellings(words: Iterable[str]) -> list[str]:
+    return [letters(word) or word for word in words]
+
+
+def split_like(sentences: Sequence[str], compression: str) -> list[str]:
+    """Cut the compression of several sentences into a part for each, by the words that it shares with them."""
+    if len(sentences) == 1:
+        return [compression]
+    spans, words = word_spans(compression), [spellings(split_words(sentence)) for sentence in sentences]
+    source, target = list(chain(*words)), spellings(split_words(compression))
+    kept = iter(kept_words(source, target))
+    shares = accumulate(sum(islice(kept, len(sentence))) for sentence in words[:-1])
+    starts = [*compress((start for start, _ in spans), kept_words(target, source)), len(compression)]
+    cuts = [starts[min(share, len(starts) - 1)] if share else 0 for share in shares]
+    return [compression[start:end].strip() for start, end in pairwise([0, *cuts, len(compression)])]

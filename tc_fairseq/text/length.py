@@ -15,6 +15,11 @@ def check_ratio(ratio: float) -> float:
     return ratio
 
 
+def ratio_for(words: int, length: int) -> float:
+    """A ratio at which a text of this `length` has a budget of so many `words`, or of all that it has."""
+    return min(1.0, (words + 0.5) / max(1, length))
+
+
 def budget(length: int, ratio: float) -> int:
     """K = max(1, floor(ratio x length)); 0 for an empty sentence and for ratio 0."""
     numerator, denominator = _as_written(ratio)

@@ -1,5 +1,6 @@
 """A fairseq dictionary without fairseq: symbols, their ids, and the words that ids spell."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +11,7 @@ from tc_fairseq.text.words import SPACE_BYTE, Marking
 
 BOS, PAD, EOS, UNK = range(4)
 SPECIAL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
+_PADDING = re.compile(r"<?madeupword\d+>?|<unused\d+>")
 
 
 class Vocabulary:
@@ -18,8 +20,10 @@ class Vocabulary:
         self.marking = Marking.of(self.symbols)
         self.opens = [self.marking.opens(symbol) for symbol in self.symbols]
         self.closes = [self.marking.closes(symbol) for symbol in self.symbols]
+        # What only rounds a table's size up is never written.
+        self.padding = frozenset(index for index, symbol in enumerate(self.symbols) if _PADDING.fullmatch(symbol))
         # Text that happens to read "<pad>" or "</s>" is an unknown word, not padding or the end of the line.
-        self._ids = {symbol: index for index, symbol in enumerate(self.symbols) if index > UNK}
+        self._ids = {s: index for index, s in enumerate(self.symbols) if index > UNK and index not in self.padding}
 
     @classmethod
     def read(cls, path: Path) -> Vocabulary:
@@ -47,8 +51,11 @@ class Vocabulary:
     def encode(self, pieces: Iterable[str]) -> list[int]:
         return [self._ids.get(piece, UNK) for piece in pieces]
 
+    def pieces(self, tokens: Iterable[int]) -> list[str]:
+        return [self.symbols[token] for token in tokens if token >= UNK and token not in self.padding]
+
     def decode(self, tokens: Iterable[int]) -> str:
-        return self.marking.join([self.symbols[token] for token in tokens if token >= UNK])
+        return self.marking.join(self.pieces(tokens))
 
     def word_ends(self, tokens: Sequence[int]) -> list[int]:
         """The lengths at which `tokens` can be cut without splitting a word."""
@@ -78,11 +85,3 @@ class Vocabulary:
         """The lengths at which a sentence of `tokens` is complete."""
         ends = self.word_ends(tokens)
         return [ends[count - 1] for count in sentence_ends([self.decode(word) for word in self.words(tokens)])]
-
-    def cut(self, tokens: Sequence[int], budget: int, *, following: int = EOS) -> int:
-        """How many tokens make the most whole words within the budget, and at least one word.
-
-        `following` is the token that would have come next: it tells whether the last word is complete.
-        """
-        ends = [end for end in self.word_ends([*tokens, following]) if end <= len(tokens)]
-        return max((end for end in ends if end <= budget), default=ends[0] if ends and budget else 0)

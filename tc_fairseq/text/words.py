@@ -1,7 +1,10 @@
 """How subword pieces make words, known from the symbols alone."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
+
+from tc_fairseq.text.units import UNSPACED
 
 WORD_START = "▁"
 CONTINUATION = "@@"
@@ -13,6 +16,7 @@ BYTE_SYMBOLS = [chr(code) for code in _BYTE_OF]
 SPACE_BYTE = "Ġ"
 # Chinese and Japanese characters and emoji begin with these bytes. They have no spaces, so each counts as a word.
 _OPENING_BYTES = (SPACE_BYTE, *map(chr, range(0xE3, 0xEA)), chr(0xF0))
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class Marking(Enum):
@@ -48,7 +52,26 @@ class Marking(Enum):
         """Whether `piece` may end a word."""
         if self is Marking.SUBWORD_NMT:
             return not piece.endswith(CONTINUATION)
-        return piece != {Marking.SENTENCEPIECE: WORD_START, Marking.BYTES: SPACE_BYTE}.get(self)
+        return self is Marking.NONE or piece != (SPACE_BYTE if self is Marking.BYTES else WORD_START)
+
+    def words(self, pieces: Sequence[str]) -> list[list[str]]:
+        """A Chinese or Japanese character begins a word in every marking."""
+        words: list[list[str]] = []
+        for piece in pieces:
+            before = words[-1][-1] if words else None
+            if (
+                before is None
+                or (self.closes(before) and self.opens(piece))
+                or (_UNSPACED.match(piece) and before != WORD_START)
+            ):
+                words.append([piece])
+            else:
+                words[-1].append(piece)
+        return words
+
+    def spaced(self, word: Sequence[str]) -> Sequence[str]:
+        """A word that may follow another: byte-level pieces put no space before the first of a line."""
+        return [SPACE_BYTE, *word] if self is Marking.BYTES and not self.opens(word[0]) else word
 
     def join(self, pieces: Sequence[str]) -> str:
         """Plain text, with no mark left even where the pieces stop inside a word."""

@@ -15,7 +15,7 @@ from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text import moses
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.noise import OBJECTIVES
-from tc_fairseq.text.vocabulary import EOS, SPECIAL_SYMBOLS, Vocabulary
+from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
 SHAPE = [
     *("--encoder-layers", 2, "--encoder-embed-dim", 16, "--encoder-ffn-embed-dim", 24, "--encoder-attention-heads", 2),
@@ -169,22 +169,12 @@ def test_the_search_sees_the_countdown_that_training_saw(no_grad, bos):
     model = network(task=COMPRESSION, length_control=True, bos_token=bos)
     torch.nn.init.normal_(model.decoder.countdown.weight)
     found = [
-        best[0]
-        for best in generation.compress([model], left_padded(SOURCES), 1.0, SearchOptions(beam=3), or_lead=False)
+        best[0] for best in generation.compress([model], left_padded(SOURCES), 1.0, SearchOptions(beam=3), raw=True)
     ]
     assert sum(len(h.tokens) for h in found) > 3
     states = model(padded(SOURCES), previous([h.tokens for h in found]), budgets=torch.tensor(list(map(len, SOURCES))))
     for row, h in zip(model.decoder.output(states).log_softmax(-1), found, strict=True):
         close(row[range(len(h.tokens)), h.tokens], torch.tensor(h.log_probs[:-1]))
-
-
-def test_a_paragraph_that_hits_the_cap_ends_with_its_last_whole_sentence():
-    model = network(task=COMPRESSION, paragraphs=True)
-    model.target_vocabulary = Vocabulary([*SPECIAL_SYMBOLS, "▁It", "▁ran", ".", "▁Mr"])
-    text = [4, 5, 6, 7, 6, 4, 5]  # It ran. Mr. It ran
-    assert generation.allowed_length(model, text, 7, following=5) == 3
-    assert generation.allowed_length(model, text, 7, following=EOS) == 7
-    assert generation.allowed_length(model, text[3:], 4, following=5) == 4
 
 
 def test_only_an_etc_compressor_has_length_control(work, tmp_path):

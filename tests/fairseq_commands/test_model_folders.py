@@ -110,7 +110,7 @@ def test_faster_precisions_mostly_agree_with_float32(work, precision):
 
 def test_an_overlong_line_is_refused_and_the_output_is_left_alone(work, tmp_path):
     (tmp_path / "text").write_text(before := "cat\n" + "dog " * 2000)
-    with pytest.raises(UserError, match=r"line 2 has .* subwords"):
+    with pytest.raises(UserError, match=r"line 2 has a sentence of .* subwords"):
         tc("translate", work.model("plain"), "-i", tmp_path / "text", "-o", tmp_path / "text")
     assert (tmp_path / "text").read_text() == before
 

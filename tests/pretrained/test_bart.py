@@ -66,7 +66,7 @@ def test_logits_are_transformers(tiny_bart, theirs, pad):
 
 def test_greedy_search_follows_the_generation_settings(tiny_bart, theirs, monkeypatch):
     (model, tokenizer), contents = theirs, read_bart(tiny_bart)
-    monkeypatch.setattr(generation, "allowed_length", lambda network, tokens, *_, **__: len(tokens))  # random "words"
+    monkeypatch.setattr(generation, "finished", lambda network, found, *_: found)  # random pieces make no words
     options = SearchOptions(beam=1, **contents.settings.search)
     for line in LINES[:2]:
         source = tokenizer(line, return_tensors="pt").input_ids
@@ -76,7 +76,7 @@ def test_greedy_search_follows_the_generation_settings(tiny_bart, theirs, monkey
 
 def test_the_forced_bos_counts_towards_a_repeated_ngram(tiny_bart, monkeypatch):
     network = read_bart(tiny_bart).model.network()
-    monkeypatch.setattr(generation, "allowed_length", lambda network, tokens, *_, **__: len(tokens))
+    monkeypatch.setattr(generation, "finished", lambda network, found, *_: found)  # random pieces make no words
     network.decoder.output.register_forward_hook(lambda _, x, logits: logits.index_fill(1, torch.tensor(0), 99))
     options = SearchOptions(beam=1, as_translation=True, no_repeat_ngram=3)
     ((best,),) = generation.compress([network.eval()], padded([range(9, 19)]), 1.0, options)

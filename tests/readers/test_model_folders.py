@@ -41,7 +41,7 @@ def test_the_python_api(trained):
         (lambda: tc("compress", spans.folder), "is a reader"),
         (lambda: tc("predict", FORMATS / "1/bbf", "-i", "-"), "is no reader"),
         (lambda: tc("predict", pairs.folder, "-i", "-", "--threshold", 1), "never abstains"),
-        (lambda: tc("predict", pairs.folder, "-i", "-", "--details", "-"), "name one file"),
+        (lambda: tc("predict", pairs.folder, "-i", "-", "--details", "-"), "the same place"),
         (lambda: tc("export", pairs.folder, "-o", pairs.folder, "--beam", 2), "a reader takes only"),
     ):
         with pytest.raises(UserError, match=message):

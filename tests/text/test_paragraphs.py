@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tc_fairseq.text.chunks import chunk_ends
 from tc_fairseq.text.noise import OBJECTIVES, Noise
 from tc_fairseq.text.sentences import split_sentences
+from tc_fairseq.text.units import split_words
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
 VOCABULARY = Vocabulary([*SPECIAL_SYMBOLS, "▁Aa", "▁bb", "c", "."])
@@ -25,6 +26,8 @@ WORDS = [f"w{number}" for number in range(40)]
         ["he said , `` go . ''", "she went ."],
         ["Apple Inc. CEO Tim Cook was No. 1 on Jan. 5.", "No.", "He left."],
         ["Is it plan B?", "Yes."],
+        ["Er kam am 3. Oktober, z.B. mit Dr. Roth.", "Es waren 3.", "Dann ging er."],
+        ["The Dept. Of Health sued non-U.S. Firms over Nos. 4 and 5.", "It wasn't.", "They won."],
     ],
 )
 def test_sentences_are_found(sentences):
@@ -33,18 +36,22 @@ def test_sentences_are_found(sentences):
 
 @given(st.text())
 def test_splitting_loses_no_word(text):
-    assert " ".join(split_sentences(text)).split() == text.split()
+    assert split_words(" ".join(split_sentences(text))) == split_words(text)
+
+
+def test_chinese_sentences_end_without_a_space():
+    assert split_sentences("他来了。她说：「好！」再见") == ["他来了。", "她说：「好！」", "再见"]
 
 
 @given(st.lists(st.integers(4, 7), max_size=200), st.integers(1, 30))
 def test_chunks_cover_the_text_within_the_limit(tokens, longest):
-    ends = chunk_ends(tokens, VOCABULARY, longest)
+    ends = chunk_ends(len(tokens), longest, VOCABULARY.sentence_ends(tokens), VOCABULARY.word_ends(tokens))
     assert ends[-1] == len(tokens)
     assert all(0 < end - start <= longest for start, end in pairwise([0, *ends])) or not tokens
 
 
 def test_chunks_are_even_and_end_with_sentences():
-    assert chunk_ends([4, 5, 5, 6, 7] * 6, VOCABULARY, 27) == [15, 30]
+    assert chunk_ends(30, 27, VOCABULARY.sentence_ends([4, 5, 5, 6, 7] * 6), range(30)) == [15, 30]
 
 
 @given(st.integers(), st.sampled_from([0, 2]))

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.text.trimming import trimmed
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, UNK, Vocabulary
 
 PIECES = Vocabulary([*SPECIAL_SYMBOLS, "▁a", "▁b", "c", "▁"])
@@ -23,9 +24,13 @@ CODES = Vocabulary([*SPECIAL_SYMBOLS, "a", "b@@", "c", "d@@"])
     ],
 )
 def test_cut_keeps_whole_words(vocabulary, pieces, budget, following, expected):
-    tokens = vocabulary.encode(pieces.split())
-    length = vocabulary.cut(tokens, budget, following=vocabulary.encode([following])[0])
-    assert vocabulary.decode(tokens[:length]) == expected
+    written, marking = pieces.split(), vocabulary.marking
+    assert marking.join(trimmed(written, written, marking, budget, following=following).pieces) == expected
+
+
+def test_the_dictionarys_padding_is_neither_read_nor_written():
+    vocabulary = Vocabulary([*SPECIAL_SYMBOLS, "a", "madeupword0000"])
+    assert (vocabulary.encode(["madeupword0000"]), vocabulary.decode([4, 5])) == ([UNK], "a")
 
 
 @given(st.sampled_from([PIECES, CODES]), st.lists(st.integers(3, 7)))

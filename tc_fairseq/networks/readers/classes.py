@@ -27,7 +27,9 @@ class ChoiceReading(Reading[Choice]):
         )
         passage = self.tokenizer.encode(example.passage).ids[: self.room - len(question) - max(map(len, options))]
         rows = [self.tokenizer.row([Chunk(passage, text=1), Chunk(question)], [Chunk(option)]) for option in options]
-        return [Feature(rows, (LETTERS.index(example.gold),) if example.gold else ())]
+        texts, kept = (example.passage, example.question, *example.options), (passage, question, *options)
+        target = (LETTERS.index(example.gold),) if example.gold else ()
+        return [Feature(rows, target, is_cut=self.size_of(*texts) > sum(map(len, kept)))]
 
     def predict(self, example: Choice, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
         return Verdict.of(LETTERS[: len(example.options)], outputs[0][0])
@@ -50,8 +52,8 @@ class Entailment(Reading[Pair]):
         return example.premise, example.hypothesis
 
     def plain_features(self, example: Pair) -> list[Feature]:
-        row = self.whole_texts(self.texts(example), self.config.max_seq_len)
-        return [Feature([row], (LABELS.index(example.gold),) if example.gold in LABELS else ())]
+        feature = self.feature_of(self.texts(example))
+        return [feature._replace(target=(LABELS.index(example.gold),) if example.gold in LABELS else ())]
 
     def predict(self, example: Pair, features: Sequence[Feature], outputs: Sequence[Outputs]) -> Verdict:
         return Verdict.of(LABELS, outputs[0][0])

@@ -66,6 +66,14 @@ class Reading[Example]:
         compression = self.whole_texts([compressions[text] for text in self.texts(example)], self.positions)
         return [feature._replace(compression=compression) for feature in features]
 
+    def size_of(self, *texts: str) -> int:
+        return sum(len(self.tokenizer.encode(text).ids) for text in texts)
+
+    def feature_of(self, texts: Sequence[str]) -> Feature:
+        """One row of one or two texts."""
+        is_cut = self.size_of(*texts) + self.tokenizer.marks(len(texts)) > self.config.max_seq_len
+        return Feature([self.whole_texts(texts, self.config.max_seq_len)], is_cut=is_cut)
+
     def whole_texts(self, texts: Sequence[str], longest: int) -> Row:
         """A row of one or two texts, each to be compressed on its own. The longer one is cut first."""
         encoded = [self.tokenizer.encode(text).ids for text in texts]

@@ -24,6 +24,7 @@ class Feature(NamedTuple):
     rows: list[Row]
     target: tuple[int, ...] = ()
     compression: Row | None = None
+    is_cut: bool = False  # whether some of its example's text is in no row
 
     @property
     def size(self) -> int:

@@ -9,4 +9,4 @@ class Sentences(Reading[str]):
         return (example,)
 
     def plain_features(self, example: str) -> list[Feature]:
-        return [Feature([self.whole_texts([example], self.config.max_seq_len)])]
+        return [self.feature_of([example])]

@@ -61,7 +61,8 @@ class SpanReading(Reading[Question]):
             shift = first_text(row).start - window.start
             inside = gold and window.start <= gold[0] and gold[1] < window.stop
             features.append(Feature([row], (gold[0] + shift, gold[1] + shift) if gold and inside else (0, 0)))
-        return features
+        is_cut = self.size_of(example.question) > len(question.ids)
+        return [feature._replace(is_cut=is_cut) for feature in features]
 
     def gold_tokens(self, example: Question) -> tuple[int, int] | None:
         """The first and last token of the answer. Of several answers, the first that tokens spell most exactly."""

@@ -1,5 +1,6 @@
 """An encoder's own tokenizer, with the way back from tokens to the characters of the original text."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -35,6 +36,8 @@ class Tokenizer:
         spaces = normalizers.Replace(tokenizers.Regex(r"[\s\x{FEFF}]+"), " ")
         own = [] if backend.normalizer is None else [backend.normalizer]
         backend.normalizer = normalizers.Sequence([normalizers.NFC(), spaces, normalizers.Strip(), *own])
+        model = json.loads(serialised)["model"]  # WordPiece names its unknown token, and Unigram numbers it
+        self.unknown = backend.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
         self._templates = {1: self._template("a"), 2: self._template("a", "b")}
         self.encode = lru_cache(maxsize=64)(self._encode)  # a passage's questions follow each other
 
