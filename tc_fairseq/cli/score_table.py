@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tc_fairseq.errors import UserError
+from tc_fairseq.files.lines import write_lines
 from tc_fairseq.files.paths import check_distinct, input_name
 lazy from tc_fairseq.metrics.significance import bootstrap_margin, margin_of_error, paired_bootstrap
 
@@ -88,7 +89,7 @@ def print_scores(score: Callable[[str], Scored], systems: list[str], baseline: s
         rows = [_row(file, each, tests.get(file, {}) if file != baseline else {}) for file, each in scored.items()]
         headings = list(max(rows, key=len))
         _print_aligned([headings, *([row.get(heading, "") for heading in headings] for row in rows)])
-        print("± is half the 95% confidence interval", *filter(None, [first.signature]), sep="\n")
+        write_lines("-", filter(None, ["± is half the 95% confidence interval", first.signature]))
 
 
 def _one_system(system: Scored, test: dict[str, float]) -> list[list[str]]:
@@ -114,5 +115,4 @@ def _cells(scores: dict[str, float]) -> dict[str, str]:
 
 def _print_aligned(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
+    write_lines("-", ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows))

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -64,6 +65,11 @@ def test_several_systems_make_a_table_with_intervals():
     assert (poor[:4], half[:4]) == (["poor", "42.86", "±", "0.00"], ["[half]", "71.43", "±", "12.52"])
     assert good[-2:] == ["+57.14", "0.001"]
     assert score("bleu --ref good --hyp good --hyp poor").splitlines()[1].split()[:4] == ["good", "100.00", "±", "0.00"]
+
+
+def test_the_table_is_utf8_in_any_locale():
+    command = [sys.executable, "-m", "tc_fairseq", "score", "bleu", "--ref", "good", "--hyp", "good", "--hyp", "poor"]
+    assert "100.00 ± 0.00".encode() in subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
 
 
 @pytest.mark.parametrize("name", ["char", "intl", "none"])
