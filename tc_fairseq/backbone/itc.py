@@ -17,6 +17,8 @@ WORTH_KEEPING = 0.3  # when ITC writes text, K is a cap: a word less fertile tha
 
 
 class Itc(Manner):
+    """With no NAT layers it has the fertility predictor alone, and can only be a compressor."""
+
     selects_words = has_losses = True
 
     opens: Tensor
@@ -24,16 +26,20 @@ class Itc(Manner):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        config, self.vocabulary = host.config.nat_stack(host.positions), host.vocabulary
-        embedding_dim = host.embedding.embedding_dim  # ALBERT's embeddings are narrower than its states
+        self.vocabulary, self.only_scores = host.vocabulary, host.config.only_scores
         self.fertility_predictor = nn.Linear(host.dim, 1)
+        self.register_buffer("opens", torch.tensor(host.vocabulary.opens), persistent=False)
+        self.register_buffer("closes", torch.tensor(host.vocabulary.closes), persistent=False)
+        if self.only_scores:
+            return
+
+        config = host.config.nat_stack(host.positions)
+        embedding_dim = host.embedding.embedding_dim  # ALBERT's embeddings are narrower than its states
         self.from_host = nn.Linear(embedding_dim, config.dim) if config.dim != embedding_dim else nn.Identity()
         self.decoder = Stack(config, [Layer(config, memories=1, memory_dim=host.dim) for _ in range(config.layers)])
         self.to_host = nn.Linear(config.dim, host.dim) if config.dim != host.dim else nn.Identity()
         self.text_predictor = TextPredictor(host.config.text_predictor, host.embedding, host.dim)
         self.text_predictor.upsample.requires_grad_(False)
-        self.register_buffer("opens", torch.tensor(host.vocabulary.opens), persistent=False)
-        self.register_buffer("closes", torch.tensor(host.vocabulary.closes), persistent=False)
 
     @staticmethod
     def default_ratio(*, paragraphs: bool) -> float:
@@ -79,15 +85,18 @@ class Itc(Manner):
         return fertility, top_words(fertility, words, torch.minimum(words.budgets(ratio), count))
 
     def enable_losses(self) -> None:
-        self.text_predictor.upsample.requires_grad_(True)
+        if not self.only_scores:
+            self.text_predictor.upsample.requires_grad_(True)
 
     def losses(self, source: Encoding, target: Tensor, kept: Tensor, smoothing: float) -> dict[str, Tensor]:
         """The two losses; and for the log, the number of words and of the pairs that CTC cannot align."""
         fertility, words = self.fertility(source)
         kept = F.pad(kept, (fertility.shape[1] - kept.shape[1], 0))  # the encoder may have put a prefix first
         errors = F.binary_cross_entropy_with_logits(fertility, kept.float(), reduction="none")
+        losses = {"fertility": (errors * words.starts).sum(), "words": words.starts.sum()}
+        if self.only_scores:
+            return losses
         # Eq. 10 sums over all selections. As in Gu et al., the known one stands for them, filled up to K = |y|.
         keep = top_words(kept + fertility.detach().sigmoid(), words, is_text(target).sum(1))
         compression, unaligned = self.text_predictor.loss(self.decode(source, fertility, keep), target, smoothing)
-        counts = {"words": words.starts.sum(), "unaligned": unaligned}
-        return {"compression": compression, "fertility": (errors * words.starts).sum(), **counts}
+        return losses | {"compression": compression, "unaligned": unaligned}

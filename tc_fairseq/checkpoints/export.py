@@ -41,6 +41,7 @@ def export(
         own = newest.record["compressor"]
         own = newest.path.with_name(own) if own == COMPRESSOR_FOLDER else own
         folder = reader_folder(model, compressor or own, abstains=newest.record["abstains"])
+        folder.settings = replace(folder.settings, split_sentences=newest.record.get("split_sentences"))
     return replace(folder, updates=newest.updates)
 
 

@@ -10,7 +10,7 @@ from tc_fairseq.checkpoints.checkpoint import WEIGHTS_FILE, Checkpoint, SavedMod
 from tc_fairseq.checkpoints.settings import SETTINGS_FILE, Seq2SeqSettings, Settings
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import replacing_folder
-from tc_fairseq.networks.spec import COMPRESSION
+from tc_fairseq.networks.spec import COMPRESSION, READER_COMPRESSION
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.subwords import Subwords
 
@@ -65,8 +65,9 @@ def located(compressor: str | Path) -> str:
     """A baseline's name, or the absolute path of a compressor's model folder."""
     if str(compressor) in BASELINES and not Path(compressor).is_dir():
         return str(compressor)
-    if Seq2SeqSettings.read(Path(compressor)).task != COMPRESSION:
-        raise UserError(f"{compressor} is a translator. Give --compressor the model folder of a compressor.")
+    if (settings := Settings.read(Path(compressor))).task not in (COMPRESSION, READER_COMPRESSION):
+        kind = "translator" if isinstance(settings, Seq2SeqSettings) else "reader"
+        raise UserError(f"{compressor} is a {kind}. Give --compressor the model folder of a compressor.")
     return str(Path(compressor).resolve())
 
 

@@ -34,13 +34,8 @@ class Features(FairseqDataset):
         padding: int,
         compression_pairs: Callable[[int, int], TrainingPair] | None = None,
     ) -> None:
-        self.features, self.sizes, self.tokenizer, self.padding, self.compression_pairs = (
-            features,
-            sizes,
-            tokenizer,
-            padding,
-            compression_pairs,
-        )
+        self.features, self.sizes, self.compression_pairs = features, sizes, compression_pairs
+        self.tokenizer, self.padding = tokenizer, padding
         self.epoch = 1
 
     def set_epoch(self, epoch: int) -> None:
@@ -50,9 +45,9 @@ class Features(FairseqDataset):
         return len(self.sizes)
 
     def __getitem__(self, index: int) -> tuple[Feature | None, TrainingPair | None]:
-        return self.features[index] if self.features else None, self.compression_pairs(
-            int(index), self.epoch
-        ) if self.compression_pairs else None
+        feature = self.features[index] if self.features else None
+        pair = self.compression_pairs(int(index), self.epoch) if self.compression_pairs else None
+        return feature, pair
 
     def collater(self, samples: list[tuple[Feature, TrainingPair]]) -> dict[str, Any]:
         if not samples:

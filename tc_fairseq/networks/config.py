@@ -38,7 +38,7 @@ class NetworkConfig:
     compression_ratio: float = option(
         DEFAULT_RATIO, "a compression's greatest share of its source (default: 0.6; paragraphs 0.3; ITC 0.4)"
     )
-    nat_layers: int = option(6, "ITC: number of NAT decoder layers")
+    nat_layers: int = option(6, "ITC: number of NAT decoder layers; with 0, a compressor only scores words")
     nat_embed_dim: int = option(512, "ITC: width of the NAT decoder")
     nat_ffn_embed_dim: int = option(2048, "ITC: width of the NAT decoder's feed-forward blocks")
     nat_attention_heads: int = option(8, "ITC: number of the NAT decoder's attention heads")
@@ -71,6 +71,11 @@ class NetworkConfig:
     @property
     def reads_compressions(self) -> bool:
         return self.manner_class.reads_compressions and self.compression_ratio > 0
+
+    @property
+    def only_scores(self) -> bool:
+        """Whether it selects words, but can neither write text nor make a backbone."""
+        return self.manner_class.selects_words and self.nat_layers == 0
 
     def nat_stack(self, positions: int) -> StackConfig:
         """The shape of ITC's decoder."""

@@ -46,7 +46,7 @@ class ItcCompressor(Network):
         vocabulary, marking = self.target_vocabulary, self.target_vocabulary.marking
         source, fertility, keep = self.select(tokens, ratio)
         texts: list[list[tuple[int, float]]] = [[]] * len(tokens)
-        if not kept_words and keep.any():
+        if not (kept_words or self.itc.only_scores) and keep.any():
             texts = self.itc.text_predictor(self.itc.decode(source, fertility, keep))
         real = compressible(source)
         capped = ((fertility.sigmoid() > WORTH_KEEPING) & real & ~keep).any(1).tolist()

@@ -9,6 +9,7 @@ from torch import nn
 from tc_fairseq.backbone.aided import AidedEncoder
 from tc_fairseq.backbone.fusion import Fusion
 from tc_fairseq.backbone.manner import Host
+from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import NetworkConfig
 from tc_fairseq.networks.network import Network
 from tc_fairseq.nn.config import StackConfig
@@ -44,6 +45,8 @@ class ModelSpec:
     def aided(self, base: nn.Module, fusion_stack: StackConfig) -> AidedEncoder:
         """`base` with this network's manner and, unless it is a compressor, its fusion."""
         config = self.config
+        if config.only_scores and not self.is_compressor:
+            raise UserError("with --nat-layers 0, ITC only scores words and makes no backbone. Give 1 or more.")
         encoder = AidedEncoder(base, config.compression_ratio)
         if config.manner != "none":
             encoder.manner = config.manner_class(self.host(base))

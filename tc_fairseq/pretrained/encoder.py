@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from torch import nn
-lazy from transformers import AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedConfig
+from torch import Tensor, nn
+lazy import transformers
 
 from tc_fairseq.checkpoints.checkpoint import SavedModel
 from tc_fairseq.checkpoints.export import reader_folder
@@ -18,38 +18,51 @@ from tc_fairseq.networks.readers.pretrained import NO_REMOTE_CODE, Pretrained, q
 from tc_fairseq.networks.readers.spec import ReaderSpec
 
 
-def read_encoder(name: str) -> SavedModel[ReaderSpec]:
-    """The encoder of this name or folder, with its pooler and its span head if it has them."""
+class LoadedEncoder(NamedTuple):
+    pretrained: Pretrained
+    weights: dict[str, Tensor]  # the encoder's, under our names
+    whole: Any  # transformers' model
+    has_pooler: bool
+
+
+def load_encoder(name: str, *, head: str, called: str) -> LoadedEncoder:
+    """With its `head`, such as ForQuestionAnswering, if it was saved with that. Errors call the model `called`."""
     if not (Path(name).is_dir() or re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name)):
-        raise UserError(f"--encoder {name} is neither a folder nor a name on the hub. Check the path.")
+        raise UserError(f"{called} is neither a folder nor a name on the hub. Check the path.")
     try:
         with quiet():
-            config = trusted_config(PreTrainedConfig.get_config_dict(name)[0])
-            answers = any(kind.endswith("ForQuestionAnswering") for kind in config.architectures or ())
-            tokenizer = AutoTokenizer.from_pretrained(name, config=config, **NO_REMOTE_CODE)
-            whole, report = (AutoModelForQuestionAnswering if answers else AutoModel).from_pretrained(
+            config = trusted_config(transformers.PreTrainedConfig.get_config_dict(name)[0])
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, config=config, **NO_REMOTE_CODE)
+            has_head = any(kind.endswith(head) for kind in config.architectures or ())
+            whole, report = getattr(transformers, f"AutoModel{head if has_head else ''}").from_pretrained(
                 name, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True, **NO_REMOTE_CODE
             )
     except Exception as error:  # transformers, the hub and the file formats each have their own kinds
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise UserError(
-            f"cannot load --encoder {name}: {cause}. Name an encoder such as BERT, or its folder."
-        ) from None
+        raise UserError(f"cannot load {called}: {cause}. Name an encoder such as BERT, or its folder.") from None
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise UserError(f"--encoder {name} lacks the weight {missing[0]}. Name a complete model.")
+        raise UserError(f"{called} lacks the weight {missing[0]}. Name a complete model.")
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise UserError(f"--encoder {name} has no tokenizer that tells offsets. Put its tokenizer.json beside it.")
+        raise UserError(f"{called} has no tokenizer that tells offsets. Put its tokenizer.json beside it.")
 
     model = whole.base_model
     weights = {f"encoder.base.model.{key}": value for key, value in model.state_dict().items() if "pooler" not in key}
-    if isinstance(pooler := getattr(model, "pooler", None), nn.Module) and not report["missing_keys"]:
-        weights |= {f"head.pooler.{key.rpartition('.')[2]}": value for key, value in pooler.state_dict().items()}
-    if answers and hasattr(whole, "qa_outputs"):
-        weights |= whole.qa_outputs.state_dict(prefix="head.span.")
     # RoBERTa numbers its positions from just after the padding token.
     reserved = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
     positions = min(getattr(config, "max_position_embeddings", 512) - reserved, tokenizer.model_max_length)
     pretrained = Pretrained(config.to_json_string(), tokenizer.backend_tokenizer.to_str(), positions)
+    has_pooler = isinstance(getattr(model, "pooler", None), nn.Module) and not report["missing_keys"]
+    return LoadedEncoder(pretrained, weights, whole, has_pooler)
+
+
+def read_encoder(name: str) -> SavedModel[ReaderSpec]:
+    """The encoder of this name or folder, with its pooler and its span head if it has them."""
+    pretrained, weights, whole, has_pooler = load_encoder(name, head="ForQuestionAnswering", called=f"--encoder {name}")
+    if has_pooler:
+        pooler = whole.base_model.pooler.state_dict()
+        weights |= {f"head.pooler.{key.rpartition('.')[2]}": value for key, value in pooler.items()}
+    if hasattr(whole, "qa_outputs"):
+        weights |= whole.qa_outputs.state_dict(prefix="head.span.")
     order = "question_first" if "head.span.weight" in weights else "passage_first"  # as transformers trains such heads
     return SavedModel(ReaderSpec(SPAN_READING, ReaderConfig(encoder=name, text_order=order), pretrained), weights)
 

@@ -13,11 +13,13 @@ from typing import Any
 
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.errors import UserError
+from tc_fairseq.pretrained import token_classifier
 from tc_fairseq.pretrained.hugging_face import Repository
 
 
 def import_model(name: str | Path, **options: Any) -> ModelFolder:
     repository = Repository(str(name))
+    token_classifier.check_purpose(repository)
     family = _family(repository)
     if options.get("pair") is None:
         options.pop("pair", None)
@@ -37,6 +39,8 @@ def _translates(family: ModuleType) -> bool:
 
 
 def _family(repository: Repository) -> ModuleType:
+    if token_classifier.is_token_classifier(repository):  # which may be built on any type of encoder
+        return token_classifier
     modules = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     families = {each: module for each in modules if hasattr(module := _module(each), "from_repository")}
     if (kind := repository.json("config.json").get("model_type", "unknown")) not in families:

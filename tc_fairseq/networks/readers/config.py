@@ -21,6 +21,7 @@ class ReaderConfig(NetworkConfig):
     encoder: str = option("albert/albert-base-v2", "a Hugging Face encoder's name or folder")
     freeze_encoder: bool = option(False, "train only what is added to the encoder")
     dropout: float = option(0.1, "dropout in fusion, ITC and classifiers; the encoder keeps its own")
+    no_encoder_dropout: bool = option(False, "switch the encoder's own dropout off: faster, and apt for a single pass")
 
     max_seq_len: int = option(384, "most tokens in a row (default: 384, or all that the encoder reads if fewer)")
     max_question_length: int = option(64, "most tokens kept of a question or an option")
@@ -61,7 +62,7 @@ class ReaderConfig(NetworkConfig):
             compressor_precision=PRECISIONS,
         )
         for name in (f.name for f in fields(self) if f.type is int):
-            if (value := getattr(self, name)) < (least := 0 if name == "doc_stride" else 1):
+            if (value := getattr(self, name)) < (least := 0 if name in ("doc_stride", "nat_layers") else 1):
                 raise UserError(f"{flag(name)} must be {least} or more, but is {value}.")
         super().__post_init__()
 

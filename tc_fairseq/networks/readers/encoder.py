@@ -1,5 +1,7 @@
 """A Hugging Face encoder, as manners and fusions expect one."""
 
+from typing import Self
+
 from torch import nn
 
 from tc_fairseq.networks.readers.pretrained import Pretrained
@@ -9,8 +11,9 @@ from tc_fairseq.nn.memory import Encoding, Memory
 
 
 class PretrainedEncoder(nn.Module):
-    def __init__(self, pretrained: Pretrained) -> None:
+    def __init__(self, pretrained: Pretrained, *, dropout: bool = True) -> None:
         super().__init__()
+        self.has_dropout = dropout
         self.model = pretrained.build()
         self.dim: int = self.model.config.hidden_size
         self.padding: int = self.model.config.pad_token_id or 0
@@ -18,6 +21,9 @@ class PretrainedEncoder(nn.Module):
     @property
     def embedding(self) -> nn.Embedding:
         return self.model.get_input_embeddings()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and self.has_dropout)
 
     def fusion_stack(self, dropout: float) -> StackConfig:
         """The feed-forward block is no wider than the states, which keeps fusion at 3% of a base model's work."""

@@ -51,12 +51,14 @@ class ReaderSpec(ModelSpec):
         if given.get("encoder", self.config.encoder) != self.config.encoder:
             raise UserError(f"the model to start from is built on {self.config.encoder}. Leave out --encoder.")
         inherited = {name: value for name, value in vars(self.config).items() if name.startswith(_INHERITED)}
+        if self.config.only_scores and task != READER_COMPRESSION:  # a reader adds the decoder that it needs
+            del inherited["nat_layers"]
         inherited["max_seq_len"] = min(ReaderConfig.max_seq_len, self.pretrained.positions)
         return ReaderSpec(task, ReaderConfig.of(task, inherited | given), self.pretrained)
 
     def build(self) -> ReaderNetwork:
         """The encoder's weights are still to be loaded. The fusion starts by changing nothing."""
-        base = PretrainedEncoder(self.pretrained)
+        base = PretrainedEncoder(self.pretrained, dropout=not self.config.no_encoder_dropout)
         head = self.reading.head(base.dim)  # first, so that one seed starts it alike in a plain and an aided reader
         encoder = self.aided(base, base.fusion_stack(self.config.dropout))
         if encoder.fusion:
@@ -75,6 +77,8 @@ class ReaderSpec(ModelSpec):
 
     def check_donor(self, donor: ReaderSpec, parts: Collection[str], name: str) -> None:
         shaping = {"encoder.manner.": ("nat_", "text_predictor"), "encoder.fusion.": ("no_fusion_ffn",)}
+        if donor.config.only_scores or self.config.only_scores:  # they share no decoder
+            del shaping["encoder.manner."]
         prefixes = tuple(prefix for part in parts for prefix in shaping.get(part, ()))
         for option, value in vars(donor.config).items():
             if option.startswith(prefixes) and value != getattr(self.config, option):
