@@ -91,7 +91,7 @@ def test_itc_s_first_stage_learns_what_to_keep_and_hands_it_on(encoder, sets, tm
         Checkpoint(tmp_path / "2/checkpoint_last.pt").model().weights,
     )
     torch.testing.assert_close({name: second[name] for name in first}, first)
-    with pytest.raises(UserError, match=r"differs in encoder\.manner\.decoder\.layers\.1"):
+    with pytest.raises(UserError, match="differs in --nat-layers, which is 1"):
         train_reader(
             sets, "entailment", tmp_path / "3", "--manner", "itc", "--warm-start", tmp_path / "itc", "--nat-layers", 2
         )
@@ -146,7 +146,7 @@ def test_a_dataset_can_be_sent_to_spawned_workers(encoder, sets, tmp_path):
     [
         (["--manner", "itc", "--fusion", "bdf"], "--fusion bdf needs a decoder"),
         (["--fusion", "bbf"], "--fusion bbf needs a decoder"),
-        (["--manner", "etc_joint"], "--manner is one of none, etc_pipeline, itc"),
+        (["--manner", "etc_joint"], "--manner must be one of none, etc_pipeline, itc"),
         (["--manner", "etc_pipeline"], "needs a compressor"),
         (["--compressor", "lead"], "only --manner etc_pipeline"),
         (["--manner", "etc_pipeline", "--compressor", "/no/such"], "does not exist"),
@@ -156,7 +156,7 @@ def test_a_dataset_can_be_sent_to_spawned_workers(encoder, sets, tmp_path):
         (["--max-answer-length", 0], "--max-answer-length must be 1 or more"),
         (["--task", "entailment", "--verifier"], "only span_reading has a verifier"),
         (["--valid-subset", "held_out"], "has no held_out set"),
-        (["--precision", "int8"], "a reader trains in"),
+        (["--precision", "int8"], "int8 is for decoding"),
         (["--criterion", "cross_entropy"], "Leave out --criterion"),
         (["--compression-loss-weight", 1], "only ITC has"),
     ],
