@@ -85,6 +85,10 @@ def warm_start(network: Network, spec: ModelSpec, donor: SavedModel, name: str) 
         network.encoder.fusion.strength.zero_()
     if isinstance(spec, Seq2SeqSpec) and isinstance(donor.spec, Seq2SeqSpec) and "decoder." in parts:
         spec.origin = donor.spec.origin
+        if spec.origin and spec.config.fusion in ("bef", "bbf") and "encoder.fusion." not in parts:
+            # T5's states are a fifth the size of a random projection's output, which would drown them as it fades in.
+            assert network.encoder.fusion is not None
+            network.encoder.fusion.encoder_side.silence()
     return len(copied)
 
 

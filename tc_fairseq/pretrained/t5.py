@@ -8,6 +8,7 @@ Two of its differences from fairseq's Transformer go into the weights, and need 
   float16, and the weights get sizes that suit Adam.
 """
 
+import base64
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 lazy from sentencepiece import SentencePieceProcessor
+lazy from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.errors import UserError
@@ -31,7 +33,9 @@ from tc_fairseq.pretrained.translator import (
     translator_folder,
 )
 from tc_fairseq.text.subwords import Subwords
+from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS
 
+_SENTINEL = "<extra_id_"
 _FIXED = {  # the same in every published T5, so our Transformer has no settings for them
     "relative_attention_num_buckets": BUCKETS,
     "relative_attention_max_distance": FARTHEST,
@@ -49,7 +53,7 @@ def from_repository(repository: Repository, *, pair: str | None = None) -> Model
     chosen = choose_pair(repository, tasks, pair)
     options = _options(repository, values)
 
-    subwords = Subwords.read(repository.file("spiece.model"))
+    subwords = _subwords(repository)
     processor = SentencePieceProcessor(model_proto=subwords.model)
     # The sentinels of pretraining are numbered after these pieces. Left out of the table, they cannot be written.
     numbers = {processor.id_to_piece(number): number for number in range(len(processor))}
@@ -90,6 +94,26 @@ def _options(repository: Repository, values: Mapping[str, Any]) -> dict[str, Any
         "dropout": values.get("dropout_rate"),
         "max_source_positions": values.get("n_positions", 512),  # what it was trained on
     }
+
+
+def _subwords(repository: Repository) -> Subwords:
+    tokenizer = repository.json("tokenizer.json") if repository.find("tokenizer.json") else {}
+    added = [token["content"] for token in tokenizer.get("added_tokens", ())]
+    if others := [token for token in added if token not in SPECIAL_SYMBOLS and not token.startswith(_SENTINEL)]:
+        raise UserError(f"{repository} adds tokens such as {others[0]} to its subwords, and cannot be imported.")
+    if not tokenizer or repository.find("spiece.model"):
+        return Subwords.read(repository.file("spiece.model"))
+
+    # transformers 5 saves only tokenizer.json, which holds the same pieces and the same normalisation.
+    model, kinds = ModelProto(), {"<pad>": "CONTROL", "</s>": "CONTROL", "<unk>": "UNKNOWN"}
+    for piece, score in tokenizer["model"]["vocab"]:
+        if not piece.startswith(_SENTINEL):
+            model.pieces.add(piece=piece, score=score, type=kinds.get(piece, "NORMAL"))
+    normaliser = tokenizer.get("normalizer") or {}
+    for step in normaliser.get("normalizers", [normaliser]):
+        if "precompiled_charsmap" in step:
+            model.normalizer_spec.precompiled_charsmap = base64.b64decode(step["precompiled_charsmap"])
+    return Subwords(model.SerializeToString())
 
 
 def _weights(

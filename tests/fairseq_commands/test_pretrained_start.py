@@ -93,6 +93,24 @@ def test_frozen_weights_stay_through_a_resumed_run_and_the_rest_trains(t5, tmp_p
     assert {name for name in unchanged if name.endswith("weight") and "text_predictor" not in name} == set()
 
 
+@pytest.mark.parametrize("fusion", ["bef", "bbf"])
+def test_a_new_fusion_in_the_encoder_changes_nothing_until_it_has_learnt(t5, tmp_path, fusion):
+    checkpoint = t5.train(f"transformer_{fusion}", tmp_path, "--lr", 0, "--fusion-warmup-updates", 1, updates=2)
+    assert Checkpoint(checkpoint).model().weights["encoder.fusion.strength"] == 1
+    aided, plain = generate(t5.data, checkpoint), generate(t5.data, t5.donor / "model.pt")
+    assert [best[0][1] for best in aided.values()] == [best[0][1] for best in plain.values()]
+
+
+@pytest.mark.parametrize(("arch", "options"), [("etc_compressor", []), ("itc_compressor", NAT)])
+def test_a_compressor_takes_the_encoder_and_writes_no_prefix(t5, tmp_path, arch, options):
+    checkpoint = t5.train(arch, tmp_path / "run", "--lr", 0, "--unsupervised", *options)
+    own, pretrained = Checkpoint(checkpoint).model().weights, Checkpoint(t5.donor).model().weights
+    assert all(own[name].equal(tensor) for name, tensor in pretrained.items() if name.startswith("encoder."))
+    tc("export", checkpoint, "-o", tmp_path / "model", "--subwords", t5.donor / "sentencepiece.bpe.model")
+    (short,) = Model(tmp_path / "model").compress(ENGLISH[:1], kept_words=bool(options))
+    assert short and "translate" not in short
+
+
 def test_without_freezing_the_translator_trains_too(marian, tmp_path):
     after = Checkpoint(marian.train("transformer_plain", tmp_path, "--dropout", 0.25)).model()
     before = Checkpoint(marian.donor).model().weights

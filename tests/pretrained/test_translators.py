@@ -108,6 +108,22 @@ def test_every_precision_stays_close_and_ignores_batch_mates(saved, kind, precis
         assert together.log_probs == pytest.approx(alone.log_probs, abs=1e-3)
 
 
+def test_a_t5_with_only_tokenizer_json_is_the_same_unless_it_adds_tokens(saved, tmp_path):
+    folder = shutil.copytree(saved("t5"), tmp_path / "model", ignore=shutil.ignore_patterns("spiece.model"))
+    tokenizer = AutoTokenizer.from_pretrained(saved("t5"))
+    tokenizer.save_pretrained(folder)
+    assert not (folder / "spiece.model").exists()
+    ours, usual = (import_model(path, pair="en-de") for path in (folder, saved("t5")))
+    assert ours.model.spec.source.symbols == usual.model.spec.source.symbols
+    for line in [*SOURCES, "A ﬁne m² of 猫"]:
+        assert ours.subwords.encode(line) == usual.subwords.encode(line)
+
+    tokenizer.add_tokens(["Ä"])
+    tokenizer.save_pretrained(folder)
+    with pytest.raises(UserError, match="adds tokens such as Ä"):
+        import_model(folder, pair="en-de")
+
+
 def test_t5_has_no_sentinels_to_write(saved):
     assert not [s for s in import_model(saved("t5"), pair="en-fr").model.spec.target.symbols if "extra_id" in s]
 
