@@ -62,9 +62,14 @@ def translate(
         return reported(
             results,
             "translated",
-            lambda: "; ".join([loaded.description, *loaded.losses.summary()]),
+            lambda: _closing_words(loaded),
             total=total,
             ready=lambda: loaded.lines_done,
         )
 
     job.run(translated, at_once=batch_size == 1)
+
+
+def _closing_words(model: Model) -> str:
+    in_compressor = model.compressor.losses.summary() if model.compressor else []
+    return "; ".join([model.description, *model.losses.summary(), *(f"to compress, {each}" for each in in_compressor)])

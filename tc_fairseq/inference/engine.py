@@ -133,7 +133,7 @@ class Engine:
         """All outputs, after which the user is told of any loss."""
         found = list(outputs)
         if self.losses:
-            logger.warning("%s: %s. Its `losses` tells which.", self.folder, "; ".join(self.losses.summary()))
+            logger.warning("%s: %s", self.folder, "; ".join(self.losses.summary()))
         return found
 
 

@@ -53,7 +53,9 @@ def _one_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dtype
     return torch.baddbmm(bias, queries, keys.mT, alpha=queries.shape[2] ** -0.5).softmax(-1) @ values
 
 
-def _batch_invariant(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float) -> Tensor:
+def attend_batch_invariantly(
+    queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float
+) -> Tensor:
     """Eq. 1, computed for each text in a way that its own length decides."""
     if keys.shape[2] < TEXT_BY_TEXT_FROM:
         return _in_float64(queries, keys, values, bias)
@@ -88,7 +90,7 @@ class Attention(nn.Module):
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, packing: Packing) -> Tensor:
         rate = self.dropout if self.training else 0.0
         if self.batch_invariant:
-            context = _batch_invariant(queries, keys, values, bias, self.bfloat16_from)
+            context = attend_batch_invariantly(queries, keys, values, bias, self.bfloat16_from)
         elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MAX_KEYS_UNFUSED:
             context = _unfused(queries, keys, values, bias, rate)
         else:

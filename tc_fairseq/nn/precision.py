@@ -1,13 +1,14 @@
 """Number formats for training and decoding. They wrap a network from outside and hold none of its arithmetic."""
 
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn import kernels
-from tc_fairseq.nn.attention import Attention, ConcatenatedLinear
+from tc_fairseq.nn.attention import ConcatenatedLinear
 from tc_fairseq.nn.linear import Int8Linear, PackedLinear
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
@@ -55,8 +56,9 @@ def freeze_for_decoding(network: nn.Module, precision: str) -> str:
         precision = "float32"
     if not kernels.has_onednn():
         return precision
+    parent: Any
     for parent in list(network.modules()):
-        if isinstance(parent, Attention) and precision != "float32":
+        if hasattr(parent, "batch_invariant") and precision != "float32":  # our attention, or a pretrained encoder's
             parent.batch_invariant = True
             if has_bfloat16(weight.device):
                 parent.bfloat16_from = LONG_TEXT

@@ -15,7 +15,7 @@ _ABBREVIATION = re.compile(
     r"|Mme|Mlle|MM|Sra|Hr|Hrn|Dipl|Ing|bzw|ca|vgl|ggf|evtl|inkl|sog|Mio|Mrd)"
 )
 _BEFORE_NUMBER = re.compile(
-    r"\W*(?:[Nn]os?|Nr|Rs|Art|Abs|Vol|Fig|pp|approx|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)"
+    r"\W*(?:[Nn]os?|Nr|R[st]|Ps|Hwy|Ch|Sec|Art|Abs|Vol|Fig|pp|approx|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)"
 )
 _BEFORE_ORDINAL = re.compile("(?i)am|im|vom|zu[mr]|beim|d(?:er|ie|as|en|em|es)|")  # in German, or a list's number
 

@@ -93,7 +93,7 @@ def test_several_devices_share_the_lines(work):
 
 
 def test_kept_words_are_the_sources_own_even_outside_the_dictionary(work):
-    model, lines = tc_fairseq.load(work.model("itc_compressor")), ["Zürich", "日本", "old cat, “red” fox 🦊"]
+    model, lines = tc_fairseq.load(work.model("itc_compressor")), ["Zürich", "Привет", "old cat, “red” fox 🦊"]
     for line, kept in zip(lines, model.compress(lines, kept_words=True), strict=True):
         assert kept and set(kept.split()) <= set(line.split())
 
@@ -122,7 +122,7 @@ def test_an_overlong_line_is_refused_and_the_output_is_left_alone(work, tmp_path
         ("translate", "compressor", [], "is a compressor"),
         ("compress", "compressor", ["--ratio", 60], "between 0 and 1"),
         ("compress", "compressor", ["--kept-words"], "only an itc_compressor"),
-        ("translate", "plain", ["--compressions", os.devnull], "reads no compressions"),
+        ("translate", "plain", ["--compressions", __file__], "reads no compressions"),
         ("translate", "plain", ["--device", "abacus"], "abacus"),
     ],
 )

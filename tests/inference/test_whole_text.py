@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from toys import config
 
 import tc_fairseq
+from tc_fairseq.corpora.nli import Pair
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
@@ -112,3 +113,12 @@ def test_no_output_depends_on_its_batch_mates(tiny, name, precision, lines):
     model = tiny(name, precision=precision)
     run, lines = model.compress if "compressor" in name else model.translate, [*lines, "old fox " * 9]
     assert run(lines) == run(lines, batch_size=1)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
+def test_no_readers_score_depends_on_its_batch_mates(tiny, precision):
+    reader = tiny("2/readers/entailment", precision=precision)
+    pairs = [Pair("", "the old cat sees a dog " * (size % 7 + 1), "a red bird " * (size % 3 + 1)) for size in range(12)]
+    for pair, together in zip(pairs, list(reader.predict(pairs)), strict=True):
+        (alone,) = reader.predict([pair])
+        assert alone.probabilities == pytest.approx(together.probabilities, abs=1e-5)

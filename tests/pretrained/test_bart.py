@@ -26,6 +26,7 @@ from tc_fairseq.pretrained.hugging_face import Repository
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.subwords import byte_level_symbols
+from tc_fairseq.text.trimming import opening
 
 LINES = ["The old cat sees a red dog, and the tiny fox runs.", "A hen in Zürich met an elephant 🐘 today.", "Hens run."]
 CNN = "facebook/bart-large-cnn"
@@ -134,16 +135,15 @@ def test_any_text_comes_back_from_its_pieces(ours, text):
 
 @given(st.text("aé🐘猫ไЖ ", max_size=20), st.integers(0, 40))
 def test_a_cut_never_breaks_a_character(ours, text, limit):
-    vocabulary = ours.spec.source
-    tokens = vocabulary.encode(ours.segment(text))
-    kept = tokens[: vocabulary.cut(tokens, limit)]
-    assert clean(text).startswith(vocabulary.decode(kept))
-    assert len(vocabulary.decode(kept).encode()) == sum(len(vocabulary.symbols[token]) for token in kept)
+    marking = ours.spec.source.marking
+    kept = opening(ours.segment(text), marking, limit)
+    assert clean(text).startswith(marking.join(kept))
+    assert len(marking.join(kept).encode()) == sum(map(len, kept))
 
 
 def test_text_without_spaces_is_cut_between_characters(ours):
-    tokens = ours.spec.source.encode(ours.segment("猫が犬を見る"))
-    assert ours.spec.source.decode(tokens[: ours.spec.source.cut(tokens, budget(len(tokens), 0.6))]) == "猫が犬"
+    pieces, marking = ours.segment("猫が犬を見る"), ours.spec.source.marking
+    assert marking.join(opening(pieces, marking, budget(len(pieces), 0.6))) == "猫が犬"
 
 
 def test_a_long_text_is_compressed_in_chunks(ours):

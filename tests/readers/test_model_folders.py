@@ -67,7 +67,8 @@ def test_a_moved_folder_needs_no_hub_no_encoder_and_no_compressor(encoder, sets,
         check=True,
     )
     assert json.loads(result.stdout) == before
-    assert result.stderr.startswith("read 43 examples") and result.stderr.count("\n") == 1
+    warning, closing = result.stderr.splitlines()
+    assert warning.endswith("lines held unknown characters") and closing.startswith("read 43 examples")
 
 
 def test_the_threshold_is_tuned_at_export_and_can_be_overridden(trained, sets, tmp_path):

@@ -50,7 +50,7 @@ def ids(row):
 @pytest.mark.parametrize("kind", KINDS)
 def test_rows_are_those_of_transformers(kind):
     texts, theirs = ("the old cat sees zebras", "a red dog"), toys.tokenizer(kind)
-    ((row,), _, _) = reading(kind, Entailment).features(Pair("", *texts))[0]
+    ((row,), *_) = reading(kind, Entailment).features(Pair("", *texts))[0]
     expected = theirs(*texts, return_token_type_ids=True)
     assert ids(row) == expected["input_ids"]
     assert stacked([row], 0)["segments"][0].tolist() == expected["token_type_ids"]
@@ -63,7 +63,7 @@ def test_windows_cover_any_passage_and_any_answer_is_part_of_it(kind, passage, q
     spans = reading(kind, doc_stride=stride, text_order=["passage_first", "question_first"][seed % 2])
     asked, tokens = Question("", passage, question), tokenizer(kind).encode(passage).ids.tolist()
     features, covered = spans.features(asked), set()
-    for window, ((row,), _, _) in zip(spans.windows(asked), features, strict=True):
+    for window, ((row,), *_) in zip(spans.windows(asked), features, strict=True):
         assert length(row) <= 24
         assert ids(row)[first_text(row)] == tokens[window]
         covered |= set(range(len(tokens))[window])
@@ -124,7 +124,7 @@ def test_a_stride_that_would_skip_tokens_is_refused():
 
 def test_every_option_sees_the_same_passage_and_the_whole_question():
     choice = Choice("", "old cat " * 30, "who is there", ("red", "a small blue bird"), "B")
-    ((rows, target, _),) = reading(task=ChoiceReading).features(choice)
+    ((rows, target, *_),) = reading(task=ChoiceReading).features(choice)
     texts = [toys.tokenizer("bert").decode(ids(row)) for row in rows]
     assert texts == [f"[CLS] {'old cat ' * 7}who is there [SEP] {option} [SEP]" for option in choice.options]
     assert target == (1,)
@@ -132,7 +132,7 @@ def test_every_option_sees_the_same_passage_and_the_whole_question():
 
 @given(st.integers(0, 40), st.integers(0, 40))
 def test_a_long_pair_loses_tokens_of_its_longer_text(first, second):
-    ((row,), _, _) = reading(task=Entailment).features(Pair("", "cat " * first, "dog " * second))[0]
+    ((row,), *_) = reading(task=Entailment).features(Pair("", "cat " * first, "dog " * second))[0]
     kept = [len(piece.ids) for piece in row if piece.text]
     assert min(first + second, 20) <= sum(kept) <= 21
     assert min(kept) >= min(first, second, 10)

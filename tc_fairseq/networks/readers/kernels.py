@@ -9,7 +9,7 @@ from transformers.activations import NewGELUActivation
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from tc_fairseq.nn.attention import attention_bias
+from tc_fairseq.nn.attention import Attention, attend_batch_invariantly, attention_bias
 from tc_fairseq.nn.dropout import dropout as cheap_dropout
 
 ATTENTION = "tc_fairseq"
@@ -21,7 +21,7 @@ class _Dropout(nn.Dropout):
 
 
 def _attend(
-    module: nn.Module,
+    module: Any,
     queries: Tensor,  # [batch, heads, time, head_dim], as are the next two
     keys: Tensor,
     values: Tensor,
@@ -31,6 +31,11 @@ def _attend(
     **more: Any,
 ) -> tuple[Tensor, None]:
     """The CPU's fused attention is slow in 16 bits and has no dropout, so training there takes two plain products."""
+    if getattr(module, "batch_invariant", False):
+        bias = queries.new_zeros(len(queries), 1, 1, keys.shape[2]) if mask is None else attention_bias(mask[:, 0])
+        queries = queries * (scaling * queries.shape[3] ** 0.5) if scaling else queries
+        context = attend_batch_invariantly(queries, keys, values, bias, module.bfloat16_from)
+        return context.transpose(1, 2).contiguous(), None
     if not (queries.is_cpu and (dropout or torch.is_autocast_enabled("cpu"))):
         return sdpa_attention_forward(module, queries, keys, values, mask, dropout, scaling, **more)
     scores = (queries * (scaling or queries.shape[3] ** -0.5)) @ keys.transpose(2, 3)
@@ -47,6 +52,8 @@ def speed_up(model: Any) -> None:
     if model._supports_attention_backend and model._supports_sdpa:
         model.set_attn_implementation(ATTENTION)
     for parent in list(model.modules()):
+        if type(parent).__name__.endswith("Attention"):  # decoding in 8 or 16 bits sets these, as it does on ours
+            parent.batch_invariant, parent.bfloat16_from = Attention.batch_invariant, Attention.bfloat16_from
         for name, child in parent.named_children():
             if type(child) is nn.Dropout:
                 setattr(parent, name, _Dropout(child.p))
