@@ -83,8 +83,10 @@ kept_words() { step "summaries/$1.kept_words" compress "models/$1" text/compress
 baseline() { step "summaries/$1" compress "$1" text/compression/test.src --ratio "$(of_level RATIO)"; }
 
 compressor() {
+    local search=()
+    [[ ${TABLE[$1,model]} == itc ]] || search=(--beam "$(of_level BEAM)")
     train_compressor "$1"
-    export_compressor "$1" --beam "$(of_level BEAM)"
+    export_compressor "$1" "${search[@]}"
     summarise "$1" "${COMPRESSING[@]}"
     [[ ${TABLE[$1,model]} != itc ]] || kept_words "$1"
 }

@@ -16,7 +16,9 @@ train() {
 
 # export_model MODEL CHECKPOINTS SUBWORDS OPTIONS...
 export_model() {
-    run tc-fairseq export "$2" -o "$1" --subwords "$3" --last "$AVERAGED_CHECKPOINTS" "${@:4}"
+    local last=$AVERAGED_CHECKPOINTS saved=("$2"/checkpoint_*_*.pt)
+    [[ $DRY_RUN ]] || ((${#saved[@]} >= last)) || last=${#saved[@]}  # a short training has saved fewer
+    run tc-fairseq export "$2" -o "$1" --subwords "$3" --last "$last" "${@:4}"
 }
 
 # compress OUTPUT MODEL INPUT OPTIONS...

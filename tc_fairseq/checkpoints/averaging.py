@@ -20,27 +20,36 @@ def last_checkpoints(save_dir: Path, count: int) -> list[Path]:
     found = [path for _, path in numbered]
     last = save_dir / "checkpoint_last.pt"
     # fairseq numbers no checkpoint where a training stops between two saves.
-    if last.exists() and (not found or Checkpoint(last).updates > Checkpoint(found[-1]).updates):
+    if last.exists() and (not found or _updates(last) > _updates(found[-1])):
         found.append(last)
     if not found:
         raise UserError(f"{save_dir} holds no checkpoint. Name the --save-dir of a training.")
+    if len(found) < count:
+        raise UserError(
+            f"--last {count} asks for more checkpoints than the {len(found)} in {save_dir}. "
+            f"Give --last {len(found)}, or train with a smaller --save-interval-updates."
+        )
     return found[-count:]
 
 
 def averaged(
-    newest: Checkpoint, others: Sequence[Path], vocabularies: tuple[Vocabulary, Vocabulary] | None = None
+    newest: Checkpoint, others: Sequence[Path], vocabularies: tuple[Vocabulary, Vocabulary] | None = None, *, ema: bool
 ) -> SavedModel:
-    model = newest.model(vocabularies)
+    model = newest.model(vocabularies, ema=ema)
     if not others:
         return model
     sums = {name: tensor.to(torch.float64, copy=True) for name, tensor in model.weights.items()}
     for path in others:
-        other = Checkpoint(path).model(vocabularies)
+        other = Checkpoint(path).model(vocabularies, ema=ema)
         if _identity(other) != _identity(model):
             raise UserError(f"{path} and {newest.path} are different models. Average checkpoints of one training.")
         for name, tensor in other.weights.items():
             sums[name] += tensor
     return SavedModel(model.spec, {name: total / (len(others) + 1) for name, total in sums.items()})
+
+
+def _updates(path: Path) -> int:
+    return Checkpoint(path, mapped=True).updates
 
 
 def _identity(model: SavedModel) -> object:

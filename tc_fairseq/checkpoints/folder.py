@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tc_fairseq.checkpoints.checkpoint import WEIGHTS_FILE, Checkpoint, SavedModel, save_portable
-from tc_fairseq.checkpoints.settings import SETTINGS_FILE, Seq2SeqSettings, Settings
+from tc_fairseq.checkpoints.hashes import HASHES_FILE, write_hashes
+from tc_fairseq.checkpoints.settings import COMPRESSOR_FOLDER, SETTINGS_FILE, Seq2SeqSettings, Settings
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import replacing_folder
 from tc_fairseq.networks.spec import COMPRESSION, READER_COMPRESSION
 from tc_fairseq.text.baselines import BASELINES
 from tc_fairseq.text.subwords import Subwords
 
-COMPRESSOR_FOLDER = "compressor"
 TARGET_SUBWORDS = "target.spm"  # with which to segment the targets of further training
 
 
@@ -26,12 +26,13 @@ class ModelFolder[Kind: Settings]:
     compressor: Path | None = None  # the folder of the compressor whose output the model reads
     facts: dict[str, Any] = field(default_factory=dict)  # for the checkpoint's record, such as the languages
     updates: int = 0
+    notes: list[str] = field(default_factory=list)  # for the user: where its settings come from
 
     @staticmethod
     def read[Wanted: Settings](folder: Path, kind: type[Wanted]) -> ModelFolder[Wanted]:
         settings, checkpoint = kind.read(folder), Checkpoint(folder)
         subwords = Subwords.read(folder / name) if (name := getattr(settings, "subwords", None)) else None
-        compressor = folder / COMPRESSOR_FOLDER if (folder / COMPRESSOR_FOLDER).exists() else None
+        compressor = checkpoint.bundled_compressor
         return ModelFolder(settings, checkpoint.model(), subwords, compressor, checkpoint.record, checkpoint.updates)
 
     def write(self, folder: Path, tune: Callable[[Path], dict[str, Any]] | None = None) -> None:
@@ -52,11 +53,13 @@ class ModelFolder[Kind: Settings]:
                 options[f"{side}_lang"] = language
                 getattr(self.model.spec, side).write(draft / f"dict.{language}.txt")
             if self.compressor:
+                Checkpoint(self.compressor, mapped=True)  # damage that is copied would get a valid hash
                 shutil.copytree(self.compressor, draft / COMPRESSOR_FOLDER)
             network = self.model.network()
             save_portable(draft / WEIGHTS_FILE, self.model.spec, network, options, self.facts, updates=self.updates)
             settings = replace(self.settings, parameters=sum(weight.numel() for weight in network.parameters()))
             settings.write(draft)
+            write_hashes(draft)
             if tune:
                 replace(settings, **tune(draft)).write(draft)
 
@@ -73,7 +76,8 @@ def located(compressor: str | Path) -> str:
 
 def _is_exported(folder: Path) -> bool:
     try:
-        ours = {WEIGHTS_FILE, SETTINGS_FILE, COMPRESSOR_FOLDER, getattr(Settings.read(folder), "subwords", None)}
+        subwords = getattr(Settings.read(folder), "subwords", None)
     except UserError:
         return False
-    return all(path.name in (*ours, TARGET_SUBWORDS) or path.match("dict.*.txt") for path in folder.iterdir())
+    ours = {WEIGHTS_FILE, SETTINGS_FILE, HASHES_FILE, COMPRESSOR_FOLDER, TARGET_SUBWORDS, subwords}
+    return all(path.name in ours or path.match("dict.*.txt") for path in folder.iterdir())

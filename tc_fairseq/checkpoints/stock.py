@@ -28,6 +28,12 @@ UNSUPPORTED = (
     "scale_resids",
 )
 
+# Options that our core lacks too, but that only shape a training.
+TRAINING_ONLY = (
+    *(f"{side}_{name}" for side in ("encoder", "decoder") for name in ("layerdrop", "embed_path", "layers_to_keep")),
+    *("checkpoint_activations", "offload_activations", "quant_noise_pq", "quant_noise_scalar"),
+)
+
 # Our module -> stock's modules, which ours holds one after another.
 _LAYER = {
     "self_attention.query_key_value": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -64,6 +70,12 @@ def stock_config(options: Mapping[str, Any]) -> ModelConfig:
     if refused:
         raise UserError(f"the checkpoint uses {', '.join(refused)}, which tc_fairseq lacks. Use it with stock fairseq.")
     return ModelConfig.of(options)
+
+
+def check_stock_training(options: Mapping[str, Any]) -> None:
+    """For `--arch transformer` on one of our tasks, which builds it in our core."""
+    if refused := [flag(name) for name in TRAINING_ONLY if options.get(name)]:
+        raise UserError(f"tc_fairseq's models lack {', '.join(refused)}. Leave it out, or use --task translation.")
 
 
 def stock_names(name: str) -> list[str]:

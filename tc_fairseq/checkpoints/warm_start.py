@@ -25,22 +25,24 @@ def file_to_restore(cfg: Any) -> Path | None:
     """The checkpoint that fairseq will load, given these options of a training."""
     if cfg.warm_start and cfg.finetune_from_model:
         raise UserError("--warm-start and --finetune-from-model both give the first weights. Keep one.")
-    if cfg.restore_file != "checkpoint_last.pt":
-        if not Path(cfg.restore_file).is_file():  # fairseq would train from scratch without a word
-            raise UserError(f"--restore-file {cfg.restore_file} does not exist. Check the path.")
-        return Path(cfg.restore_file)
-    candidates = [f"{cfg.save_dir}/checkpoint_last.pt", cfg.finetune_from_model]
-    return next((Path(path) for path in candidates if path and Path(path).is_file()), None)
+    is_last = cfg.restore_file == "checkpoint_last.pt"  # which fairseq looks for in the --save-dir
+    path = Path(cfg.save_dir if is_last else "", cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix}.pt"))
+    if path.is_file():
+        return path
+    if not is_last or "restore_file" in cfg.given_flags.split():  # fairseq would train from scratch without a word
+        raise UserError(f"--restore-file {path} does not exist. Check the path, or leave it out for a first run.")
+    first = cfg.continue_once or cfg.finetune_from_model
+    return Path(first) if first else None
 
 
 def inherited_options(cfg: Any) -> dict[str, Any]:
     """Defaults for a training: its donor's options, if that is a translator. A resumed run keeps those that it took."""
     if path := file_to_restore(cfg):
-        spec = Checkpoint(path).spec
+        spec = Checkpoint(path, mapped=True).spec
         return spec.config.heritage() if isinstance(spec, Seq2SeqSpec) and (cfg.warm_start or spec.origin) else {}
     if not cfg.warm_start:
         return {}
-    donor = Checkpoint(cfg.warm_start)
+    donor = Checkpoint(cfg.warm_start, mapped=True)
     if donor.spec is None:
         return stock_config(donor.options).heritage()
     return donor.spec.config.heritage() if isinstance(donor.spec, Seq2SeqSpec) and not donor.spec.is_compressor else {}

@@ -35,8 +35,9 @@ def compress(
     ratio: Ratio = None,
     words: Annotated[int | None, typer.Option(min=1, help="Most words to keep of a line, in place of --ratio.")] = None,
     kept_words: Annotated[
-        bool, typer.Option("--kept-words", help="ITC: give the kept words, not generated text.")
-    ] = False,
+        bool | None,
+        typer.Option("--kept-words/--no-kept-words", help="ITC: give the kept words. [default: the model's]"),
+    ] = None,
     fill: Annotated[
         bool | None,
         typer.Option("--fill/--no-fill", help="Keep words until the budget is spent. [default: the model's]"),

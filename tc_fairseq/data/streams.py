@@ -3,29 +3,62 @@
 from pathlib import Path
 from typing import Any
 
-from fairseq.data import Dictionary, data_utils
+from fairseq.data import AppendTokenDataset, ConcatDataset, Dictionary, StripTokenDataset, TruncateDataset, data_utils
 
 from tc_fairseq.errors import UserError
-from tc_fairseq.text.vocabulary import Vocabulary
+from tc_fairseq.text.vocabulary import EOS, Vocabulary
 
 Stream = Any  # a fairseq indexed dataset: a tensor of ids for each line, and their `sizes`
+SAMPLE_LINES = 2000
 
 
-def load_stream(folder: Path, split: str, language: str, dictionary: Dictionary, *, combine: bool) -> Stream | None:
-    """What `--only-source` wrote, under whichever name its language options gave it."""
+def load_stream(
+    folder: Path,
+    split: str,
+    language: str,
+    dictionary: Dictionary,
+    *,
+    combine: bool,  # whether train1, train2 and so on follow train
+    upsample: int = 1,  # how often the first of those is repeated
+    truncate_to: int | None = None,
+) -> Stream | None:
+    """What `--only-source` wrote, put together as fairseq's translation task does its source."""
+    parts = []
+    while (part := _load_part(folder, f"{split}{len(parts) or ''}", language, dictionary)) is not None:
+        if truncate_to:
+            cut = TruncateDataset(StripTokenDataset(part, EOS), truncate_to - 1)
+            part = AppendTokenDataset(cut, EOS)
+        parts.append(part)
+        if not combine:
+            break
+    if len(parts) > 1:
+        return ConcatDataset(parts, [upsample] + [1] * (len(parts) - 1))
+    return parts[0] if parts else None
+
+
+def _load_part(folder: Path, split: str, language: str, dictionary: Dictionary) -> Stream | None:
+    """Its name depends on the language options that it was binarised with."""
     with_language = sorted(path.name.removesuffix(".idx") for path in folder.glob(f"{split}.*-*.{language}.idx"))
     for name in (split, *with_language):
         if (folder / f"{name}.idx").exists():
-            return data_utils.load_indexed_dataset(str(folder / name), dictionary, combine=combine)
+            return data_utils.load_indexed_dataset(str(folder / name), dictionary)
     return None
 
 
+def share_of_several_sentences(stream: Stream, vocabulary: Vocabulary) -> float:
+    """How many of the lines hold more than one sentence, in an even sample."""
+    indices = range(0, len(stream), 1 + len(stream) // SAMPLE_LINES)
+    lines = [stream[index][:-1].tolist() for index in indices]
+    several = sum(any(end < len(line) for end in vocabulary.sentence_ends(line)) for line in lines)
+    return several / max(1, len(lines))
+
+
 def load_compressions(
-    folder: Path, split: str, language: str, dictionary: Dictionary, *, lines: int, combine: bool
+    folder: Path, split: str, language: str, dictionary: Dictionary, *, lines: int, **options: Any
 ) -> Stream:
     """The third stream. It must have the source's dictionary and its number of `lines`."""
     binarise = f"fairseq-preprocess --only-source --srcdict DATA/dict.{language}.txt --destdir {folder}"
-    stream = load_stream(folder, split, language, dictionary, combine=combine)
+    stream = load_stream(folder, split, language, dictionary, **options)
     if stream is None:
         raise UserError(
             f"{folder} has no compressions of the {split} set. Compress its source with `tc-fairseq compress`, segment "

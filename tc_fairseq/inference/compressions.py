@@ -1,18 +1,20 @@
 """A reader's compressor, which compresses each distinct text once."""
 
+import fcntl
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
+from importlib.metadata import version
+from itertools import batched
 from pathlib import Path
 
-import pooch
-
-from tc_fairseq.checkpoints.checkpoint import WEIGHTS_FILE
 from tc_fairseq.checkpoints.folder import located
-from tc_fairseq.checkpoints.settings import SETTINGS_FILE
+from tc_fairseq.checkpoints.hashes import fingerprint
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean
 from tc_fairseq.inference.model import Model
@@ -23,7 +25,7 @@ from tc_fairseq.text.baselines import BASELINES
 logger = logging.getLogger(__name__)
 
 TEXTS_AT_ONCE = 1024  # what a killed run loses at most
-LONGEST_WAIT_SECONDS = 7 * 24 * 3600  # for another process that is filling the same cache
+WRITER_WAIT_SECONDS = 600
 
 
 class CachedCompressor:
@@ -37,32 +39,40 @@ class CachedCompressor:
         """Each text's compression."""
         lines = {text: clean(text.encode(errors="replace").decode()) for text in dict.fromkeys(texts)}
         new = sorted(set(lines.values()) - self._known.keys(), key=lambda line: (len(line), line))
-        for start in range(0, len(new), TEXTS_AT_ONCE):
-            chunk = new[start : start + TEXTS_AT_ONCE]
-            self._known |= self._through_cache(self.cache, chunk) if self.cache else self._compress(chunk)
-            logger.info("%d of %d texts have their compression", start + len(chunk), len(new))
+        pending, done = deque(batched(new, TEXTS_AT_ONCE, strict=False)), 0
+        for wait in (False, True):  # first what no other process is at, and then the rest
+            for _ in range(len(pending)):
+                chunk = pending.popleft()
+                try:
+                    self._known |= self._through_cache(self.cache, chunk, wait) if self.cache else self._compress(chunk)
+                except BlockingIOError:
+                    pending.append(chunk)
+                else:
+                    logger.info("%d of %d texts have their compression", done := done + len(chunk), len(new))
         return {text: self._known[line] for text, line in lines.items()}
 
-    def _through_cache(self, cache: Path, lines: list[str]) -> dict[str, str]:
+    def _through_cache(self, cache: Path, lines: Sequence[str], wait: bool) -> dict[str, str]:
         keys = {line: hashlib.sha256(f"{self._fingerprint}\n{line}".encode()).digest() for line in lines}
+        query = "select text from compressions where key = ?"
         cache.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(cache, timeout=LONGEST_WAIT_SECONDS)) as table, table:
-                table.execute("begin immediate")  # others wait, and then find the work done
+            with closing(sqlite3.connect(cache, timeout=WRITER_WAIT_SECONDS)) as table, _claim(cache, keys, wait):
                 table.execute("create table if not exists compressions (key blob primary key, text text)")
-                query = "select text from compressions where key = ?"
-                found = {line: text for line in lines for (text,) in table.execute(query, [keys[line]])}
+                found = {line: text for line in lines for (text,) in table.execute(query, [keys[line]]).fetchall()}
                 made = self._compress([line for line in lines if line not in found])
-                table.executemany("insert into compressions values (?, ?)", [(keys[k], v) for k, v in made.items()])
+                with table:  # the only time that other writers wait
+                    rows = [(keys[line], text) for line, text in made.items()]
+                    table.executemany("insert or ignore into compressions values (?, ?)", rows)
         except sqlite3.Error as error:
             raise UserError(f"cannot use {cache} as --compression-cache: {error}. Name another file.") from None
         return found | made
 
-    def _compress(self, lines: list[str]) -> dict[str, str]:
+    def _compress(self, lines: Sequence[str]) -> dict[str, str]:
         ratio = self.config.compression_ratio
         if self.compressor in BASELINES or not lines:
             return {line: BASELINES[self.compressor](line, ratio) for line in lines}
-        return dict(zip(lines, self._model.compress(lines, ratio=ratio, beam=self.config.compressor_beam), strict=True))
+        beam = None if self._model.spec.config.manner_class.selects_words else self.config.compressor_beam
+        return dict(zip(lines, self._model.compress(lines, ratio=ratio, beam=beam), strict=True))
 
     @cached_property
     def _precision(self) -> str:
@@ -76,6 +86,15 @@ class CachedCompressor:
 
     @cached_property
     def _fingerprint(self) -> str:
-        files = [Path(self.compressor, name) for name in (WEIGHTS_FILE, SETTINGS_FILE)]
-        model = self.compressor if self.compressor in BASELINES else [pooch.file_hash(str(file)) for file in files]
-        return f"{model} {self.config.compression_ratio} {self.config.compressor_beam} {self._precision}"
+        model = self.compressor if self.compressor in BASELINES else fingerprint(Path(self.compressor))
+        options = (self.config.compression_ratio, self.config.compressor_beam, self._precision)
+        return f"{version('tc-fairseq')} {model} {options}"
+
+
+@contextmanager
+def _claim(cache: Path, keys: dict[str, bytes], wait: bool) -> Iterator[None]:
+    """Lock one byte of a file, at a place that stands for these texts. A killed process gives its lock up."""
+    place = zlib.crc32(b"".join(keys.values())) >> 1
+    with cache.with_name(f".{cache.name}.lock").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), 1, place)
+        yield

@@ -32,7 +32,7 @@ class Compressor(Engine):
         ratio: float | None = None,
         words: int | None = None,
         beam: int | None = None,
-        kept_words: bool = False,
+        kept_words: bool | None = None,
         fill: bool | None = None,
         keep: Iterable[str] = (),
         details: bool = False,
@@ -57,6 +57,7 @@ class Compressor(Engine):
             raise UserError(f"{self.folder} compresses in one pass, with no search. Leave out the beam.")
         if not all(map(str.strip, keep)):
             raise UserError("a text to keep is empty. Give a word or a phrase.")
+        kept_words = self.settings.kept_words if kept_words is None else kept_words
         only_selects = kept_words or fill is not None or bool(keep)
         if only_selects and not selects:
             raise UserError(

@@ -15,6 +15,7 @@ from tc_fairseq.networks.spec import CRITERION, ModelSpec
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
 from tc_fairseq.search.options import describe_decoding
+from tc_fairseq.text.vocabulary import PAD
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ class Supervision(NamedTuple):
     target: Tensor
     smoothing: float
     compression_pairs: dict[str, Any] | None  # for the manner's own losses
+    count_right: bool = False  # whether a decoder also counts the tokens that it predicts
 
 
 class NetworkModel(BaseFairseqModel):
@@ -42,14 +44,15 @@ class NetworkModel(BaseFairseqModel):
         with training_autocast("float32" if self.frozen else self.precision, weight):
             if supervision is None:
                 return self.logits(**inputs), {}
-            target, smoothing, pairs = supervision
-            losses = self.downstream_losses(target, smoothing, **inputs)
-            return losses | self.network.compression_losses(**pairs, smoothing=smoothing) if pairs else losses
+            losses = self.downstream_losses(supervision, **inputs)
+            if pairs := supervision.compression_pairs:
+                losses |= self.network.compression_losses(**pairs, smoothing=supervision.smoothing)
+            return losses
 
     def logits(self, **inputs: Any) -> Tensor:
         raise UserError(f"this model has no logits. Train it with --criterion {CRITERION}.")
 
-    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+    def downstream_losses(self, supervision: Supervision, **inputs: Any) -> dict[str, Tensor]:
         """Those of the decoder or the head, which ITC's first stage lacks."""
         return {}
 
@@ -60,9 +63,10 @@ class NetworkModel(BaseFairseqModel):
 
 
 class ReaderModel(NetworkModel):
-    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+    def downstream_losses(self, supervision: Supervision, **inputs: Any) -> dict[str, Tensor]:
         if not self.network.head:
             return {}
+        target, smoothing = supervision.target, supervision.smoothing
         loss, right = self.network.head.loss(self.network(**inputs), inputs["rows"], target, smoothing)
         return {"reading": loss.sum(), "right": right.sum()}
 
@@ -73,12 +77,16 @@ class Seq2SeqModel(NetworkModel):
             return super().logits()
         return self.network.decoder.output(self._states(inputs))
 
-    def downstream_losses(self, target: Tensor, smoothing: float, **inputs: Any) -> dict[str, Tensor]:
+    def downstream_losses(self, supervision: Supervision, **inputs: Any) -> dict[str, Tensor]:
         if not isinstance(self.network, Seq2Seq):
             return {}
-        output = self.network.decoder.output
-        loss, nll = smoothed_cross_entropy(self._states(inputs), output.weight, target, smoothing, output.bias)
-        return {"translation": loss, "nll": nll}
+        output, states, target = self.network.decoder.output, self._states(inputs), supervision.target
+        loss, nll = smoothed_cross_entropy(states, output.weight, target, supervision.smoothing, output.bias)
+        losses = {"translation": loss, "nll": nll}
+        if supervision.count_right:
+            with torch.no_grad():
+                losses["right"] = ((output(states).argmax(-1) == target) & (target != PAD)).sum()
+        return losses
 
     def _states(self, inputs: dict[str, Tensor]) -> Tensor:
         return self.network(*map(inputs.get, ("src_tokens", "prev_output_tokens", "compression_tokens", "budgets")))

@@ -7,7 +7,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, cast
 
-from fairseq.criterions import CRITERION_REGISTRY
+from fairseq.criterions import CRITERION_DATACLASS_REGISTRY, CRITERION_REGISTRY
 from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.models import register_model, register_model_architecture
@@ -15,6 +15,7 @@ from fairseq.tasks import TASK_DATACLASS_REGISTRY
 
 from tc_fairseq.checkpoints.warm_start import inherited_options
 from tc_fairseq.errors import UserError
+from tc_fairseq.models.flags import note_given_flags, refuse_stock_flags
 from tc_fairseq.models.model import NetworkModel, ReaderModel, Seq2SeqModel
 from tc_fairseq.networks.architectures import ARCHITECTURES
 from tc_fairseq.networks.config import ModelConfig, flag
@@ -49,6 +50,8 @@ class _RegisteredModel(Seq2SeqModel):
             add_argument=lambda *names, **how: names != ("data",) and parser.add_argument(*names, **how)
         )
         gen_parser_from_dataclass(flags_only, TASK_DATACLASS_REGISTRY[cls.task]())
+        refuse_stock_flags(parser)
+        note_given_flags(parser)
 
     @classmethod
     def build_model(cls, args: Any, task: object) -> NetworkModel:
@@ -102,13 +105,25 @@ def _prepare_reader(args: Any) -> None:
         args.total_num_update = args.max_update
 
 
+def _leave_flags_to(criterion: str, args: Any) -> None:
+    """Our criterion's flags are always there. Another must have those that were given, and sets its own defaults."""
+    ours, theirs = (
+        {each.name for each in fields(CRITERION_DATACLASS_REGISTRY.get(name, FairseqDataclass))}
+        for name in (CRITERION, criterion)
+    )
+    flags = sorted(name for name in ours - {"_name", "sentence_avg"} if hasattr(args, name))
+    if ignored := [flag(name) for name in flags if name not in theirs and getattr(args, name) is not None]:
+        raise UserError(f"--criterion {criterion} has no {' or '.join(ignored)}. Use {CRITERION}.")
+    for name in flags:
+        if getattr(args, name) is None:
+            delattr(args, name)
+
+
 def _prepare(name: str, args: Any) -> None:
     """fairseq calls this with all of a command's flags, among them those that neither task nor model gets to see."""
     _refuse_bf16(args)
     if getattr(args, "criterion", CRITERION) != CRITERION:
-        defaults = {"translation_loss_weight": 1.0, "compression_loss_weight": None, "fertility_loss_weight": None}
-        if ignored := [flag(key) for key, default in defaults.items() if getattr(args, key, default) != default]:
-            raise UserError(f"--criterion {args.criterion} has no {' or '.join(ignored)}. Use {CRITERION}.")
+        _leave_flags_to(args.criterion, args)
     fill_in(name, args, inherited_options(args) if hasattr(args, "warm_start") else {})
 
 

@@ -10,6 +10,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
+from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import option
 
 
@@ -19,6 +20,7 @@ class FusedAdamWConfig(FairseqDataclass):
     adam_eps: float = option(1e-8, "added to the root of the second moment")
     weight_decay: float = option(0.0, "decoupled weight decay")
     lr: list[float] = II("optimization.lr")
+    memory_efficient_fp16: bool = II("common.memory_efficient_fp16")
 
 
 @register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)
@@ -27,6 +29,8 @@ class FusedAdamW(FairseqOptimizer):
 
     def __init__(self, cfg: FusedAdamWConfig, params: Iterable[torch.nn.Parameter]) -> None:
         super().__init__(cfg)
+        if cfg.memory_efficient_fp16:
+            raise UserError("fused_adamw needs weights in float32. With --memory-efficient-fp16, use --optimizer adam.")
         self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)
 
     @property

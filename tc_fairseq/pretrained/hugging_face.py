@@ -1,7 +1,9 @@
 """The files of a Hugging Face model, by name or from a folder. Only data is read: never a model's own code."""
 
+import logging
 import pickle
 from http import HTTPStatus
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,15 @@ lazy from safetensors.torch import load_file
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.records import read_json
+
+logger = logging.getLogger(__name__)
+
+WEIGHT_FILES = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
 
 
 class Repository:
@@ -36,6 +47,9 @@ class Repository:
             response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
             if response is not None and response.status_code == HTTPStatus.NOT_FOUND:
                 return None
+            if response is None and self._on_disk("config.json"):  # as transformers reads a cached model offline
+                logger.warning("the hub cannot be reached, and the cached %s has no %s", self, filename)
+                return None
             raise UserError(
                 f"{self} is no folder, and the Hugging Face hub cannot be reached or will not give its {filename}. "
                 "Check the name and the network, or download the model elsewhere and name its folder."
@@ -53,9 +67,27 @@ class Repository:
         return values
 
     def weights(self) -> dict[str, Tensor]:
+        """From whichever form is on disk, and else from the first that the hub has."""
+        on_disk = (name for name in WEIGHT_FILES if self._on_disk(name))
+        name = next(chain(on_disk, filter(self.find, WEIGHT_FILES)), WEIGHT_FILES[0])
+        shards = self.json(name).get("weight_map") if name.endswith(".json") else {"": name}
+        if not isinstance(shards, dict) or any(Path(str(shard)).name != shard for shard in shards.values()):
+            raise UserError(f"the {name} of {self} does not list files of that model. Download the model again.")
+        return {key: tensor for shard in sorted(set(shards.values())) for key, tensor in self._tensors(shard).items()}
+
+    def _tensors(self, filename: str) -> dict[str, Tensor]:
+        path = self.file(filename)
         try:
-            if path := self.find("model.safetensors"):
+            if filename.endswith(".safetensors"):
                 return load_file(path)
-            return dict(torch.load(self.file("pytorch_model.bin"), map_location="cpu", weights_only=True))
+            return dict(torch.load(path, map_location="cpu", weights_only=True))
         except SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError:
-            raise UserError(f"the weights of {self} are damaged, or hold more than weights. Not loaded.") from None
+            raise UserError(f"the {filename} of {self} is damaged, or holds more than weights. Not loaded.") from None
+
+    def _on_disk(self, filename: str) -> bool:
+        if Path(self.name).is_dir():
+            return Path(self.name, filename).is_file()
+        try:
+            return isinstance(try_to_load_from_cache(self.name, filename), str)
+        except errors.HFValidationError:
+            return False

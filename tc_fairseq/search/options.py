@@ -45,7 +45,7 @@ class SearchOptions:
 
     # Compression (Eq. 4-6).
     alpha: float = 0.5
-    beta: float = 0.2
+    beta: float = 0.0  # the paper's 0.2 drives a compression to its cap
     as_translation: bool = False  # score and stop as in translation, which summarisers such as BART were tuned for
 
     def __post_init__(self) -> None:

@@ -5,36 +5,43 @@ from typing import Any
 
 from fairseq import utils
 from fairseq.data import LanguagePairDataset, data_utils
+from fairseq.search import DiverseBeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks.translation import TranslationTask
 
 import tc_fairseq.data.byte_merges  # noqa: F401
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import NoisedPairs
-from tc_fairseq.data.streams import Stream, load_donors, load_stream
+from tc_fairseq.data.streams import Stream, load_donors, load_stream, share_of_several_sentences
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.model import Seq2SeqModel
 from tc_fairseq.nn.batches import unpadded
 from tc_fairseq.search.beam import Hypothesis
 from tc_fairseq.tasks.config import BaseConfig
-from tc_fairseq.tasks.generator import Generated, Generator, Sample
+from tc_fairseq.tasks.generator import Generated, Generator, Sample, check_search
+from tc_fairseq.tasks.report import LossReport
 from tc_fairseq.tasks.seq2seq_building import Seq2SeqBuildingTask
 from tc_fairseq.text.vocabulary import EOS
+
+NOISE_FLAGS = ("noise", "noise_text", "noise_ratio", "noise_donors", "noise_shuffle", "noise_dropout")
 
 
 class BaseTask(Seq2SeqBuildingTask):
     @classmethod
-    def setup_task(cls, cfg: BaseConfig, **kwargs: Any) -> BaseTask:
+    def setup_task(cls, cfg: BaseConfig, from_checkpoint: bool = False, **kwargs: Any) -> BaseTask:
         folder = Path(utils.split_paths(cfg.data)[0])
         if not folder.is_dir():
             raise UserError(f"the data folder {folder} does not exist. Name a --destdir of fairseq-preprocess.")
+        if cfg.num_batch_buckets:
+            raise UserError("--num-batch-buckets pads for TPUs, and our models compute on no padding. Leave it out.")
+        cfg.upsample_primary = max(1, cfg.upsample_primary)  # fairseq's default, -1, crashes where there is a train1
         source, target = data_utils.infer_language_pair(str(folder))
         cfg.source_lang, cfg.target_lang = cfg.source_lang or source, cfg.target_lang or target
         paths = cls.dictionary_files(cfg, folder)
         for path in paths:
             if not path.exists():
                 raise UserError(f"{path} does not exist. Name the languages with -s and -t, or check the data folder.")
-        return cls(cfg, *(cls.load_dictionary(str(path)) for path in paths))
+        return cls(cfg, *(cls.load_dictionary(str(path)) for path in paths), from_checkpoint=from_checkpoint)
 
     @classmethod
     def dictionary_files(cls, cfg: BaseConfig, folder: Path) -> tuple[Path, Path]:
@@ -55,13 +62,21 @@ class BaseTask(Seq2SeqBuildingTask):
     def pairs(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
         try:
             TranslationTask.load_dataset(self, split, epoch, combine)
+            pairs = self.datasets.pop(split)
         except FileNotFoundError:
-            return self.unpaired(split, epoch, combine)
-        return self.datasets.pop(split)
+            pairs = self.unpaired(split, epoch, combine)
+        if self.learning and split == self.cfg.train_subset:
+            self.several_sentences = share_of_several_sentences(pairs.src, self.source)
+        return pairs
+
+    def stream_options(self, combine: bool) -> dict[str, Any]:
+        """What makes a stream of ours line up with the source that fairseq loads."""
+        longest = self.cfg.max_source_positions if self.cfg.truncate_source else None
+        return {"combine": combine, "upsample": self.cfg.upsample_primary, "truncate_to": longest}
 
     def unpaired(self, split: str, epoch: int, combine: bool) -> LanguagePairDataset:
         folder = self.folder(split, epoch)
-        sources = load_stream(folder, split, self.cfg.source_lang, self.src_dict, combine=combine)
+        sources = load_stream(folder, split, self.cfg.source_lang, self.src_dict, **self.stream_options(combine))
         if sources is None:
             raise UserError(f"{folder} has no {split} set. Binarise one, or name another set.")
         return LanguagePairDataset(sources, sources.sizes, self.src_dict, tgt_dict=self.tgt_dict)
@@ -69,6 +84,8 @@ class BaseTask(Seq2SeqBuildingTask):
     def build_generator(self, models: list[Seq2SeqModel], args: Any, *more: Any, **kwargs: Any) -> Any:
         for model in models:
             model.freeze()
+        check_search(args)
+        self.report = LossReport(translates=not self.spec.is_compressor)
         return self.own_generator(models, args) or super().build_generator(models, args, *more, **kwargs)
 
     def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
@@ -76,7 +93,11 @@ class BaseTask(Seq2SeqBuildingTask):
         raise NotImplementedError
 
     def inference_step(self, generator: Any, models: list[Seq2SeqModel], sample: Sample, **kwargs: Any) -> Generated:
+        if isinstance(getattr(generator, "search", None), DiverseBeamSearch):
+            sample = sample | {"id": None}  # which it would take for rows of the batch
         found = super().inference_step(generator, models, sample, **kwargs)
+        if not self.learning:
+            self.report.add(generator, sample["net_input"]["src_tokens"], found)
         if isinstance(generator, SequenceGenerator):  # which knows no limit of a sentence's own
             for sentence, hypotheses in zip(unpadded(sample["net_input"]["src_tokens"]), found, strict=True):
                 for hypothesis in hypotheses:

@@ -1,20 +1,23 @@
 """What all our tasks share: making a model that fits its options and its checkpoints."""
 
 import logging
+from argparse import ArgumentParser
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
+from fairseq.optim import AMPOptimizer
 from fairseq.tasks import FairseqTask
 
-import tc_fairseq.tasks.saving  # noqa: F401
 from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel, options_of, record_of
 from tc_fairseq.checkpoints.warm_start import file_to_restore, warm_start
 from tc_fairseq.errors import UserError
+from tc_fairseq.models.flags import note_given_flags
 from tc_fairseq.models.model import NetworkModel
 from tc_fairseq.networks.config import flag
 from tc_fairseq.networks.spec import ModelSpec
 from tc_fairseq.nn.precision import check_precision
+from tc_fairseq.tasks.saving import copy_checkpoints_atomically
 from tc_fairseq.text.noise import Noise
 
 logger = logging.getLogger(__name__)
@@ -29,6 +32,20 @@ class NetworkTask(FairseqTask):
     spec: Any  # of the model built last
     model: Any
     learning = teaches_compression = False  # known once there is a criterion
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        note_given_flags(parser)
+
+    @property
+    def command(self) -> Any:
+        """The configuration of the whole command, of which fairseq hands a task only its own part."""
+        return getattr(self.cfg, "_parent", None)
+
+    def refuse_flags(self, *names: str, because: str) -> None:
+        if given := [flag(name) for name in names if name in self.cfg.given_flags.split()]:
+            raise UserError(f"{because}. Leave out {' and '.join(given)}.")
 
     def new_spec(self, options: dict[str, Any], restored: Checkpoint | None) -> ModelSpec:
         """The spec that the options ask for. fairseq is about to load the weights of `restored`."""
@@ -54,6 +71,10 @@ class NetworkTask(FairseqTask):
             options["compression_ratio"] = self.cfg.compression_ratio
         path = None if from_checkpoint else file_to_restore(self.cfg)
         restored = Checkpoint(path) if path else None
+        if not from_checkpoint and self.command is not None:
+            self.command.task.given_flags = ""  # saved, they would pass for those of a later command
+            # Sent from rank 0, a checkpoint would have to be unpickled without `weights_only`.
+            self.command.checkpoint.load_checkpoint_on_all_dp_ranks = True
         self.spec = self.new_spec(options, restored)
         if restored and restored.spec:  # fairseq will load its weights, but not ask whether they fit
             self._require_same(restored)
@@ -89,6 +110,17 @@ class NetworkTask(FairseqTask):
         if self.teaches_compression:
             self.model.network.encoder.manner.enable_losses()
         return criterion
+
+    def begin_epoch(self, epoch: int, model: NetworkModel) -> None:
+        copy_checkpoints_atomically()
+
+    def optimizer_step(self, optimizer: Any, model: NetworkModel, update_num: int) -> None:
+        if not isinstance(optimizer, AMPOptimizer):
+            optimizer.step()
+            return
+        # --amp unscales the gradients of torch's optimiser. Its own step names fairseq's, and so unscales them again.
+        optimizer.scaler.step(optimizer.optimizer)
+        optimizer.scaler.update()
 
     def noise(self, *, paragraphs: bool) -> Noise:
         cfg = self.cfg

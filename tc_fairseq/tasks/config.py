@@ -1,5 +1,6 @@
 """The options that our tasks share."""
 
+from argparse import SUPPRESS
 from dataclasses import dataclass
 
 from fairseq.dataclass import FairseqDataclass
@@ -28,13 +29,18 @@ class CommonConfig(FairseqDataclass):
     noise_shuffle: int = option(Noise.shuffle, "size of the shuffled n-grams; 0 keeps the order")
     noise_dropout: float = option(Noise.dropout, "share of the input's words that are dropped")
 
+    given_flags: str = option("", SUPPRESS)  # see `note_given_flags`
     seed: int = II("common.seed")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     finetune_from_model: str | None = II("checkpoint.finetune_from_model")
+    continue_once: str | None = II("checkpoint.continue_once")
+    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
 
 
 @dataclass
 class BaseConfig(CommonConfig, TranslationConfig):
+    max_source_positions: int | None = option(None, "most tokens in a source (default: the model's)")
+    max_target_positions: int | None = option(None, "most tokens in a target (default: the model's)")
     num_shards: int = II("dataset.num_shards")
     shard_id: int = II("dataset.shard_id")

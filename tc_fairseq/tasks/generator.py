@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from tc_fairseq.errors import UserError
 from tc_fairseq.search.beam import Hypothesis
 from tc_fairseq.search.options import SearchOptions, margin_for
 from tc_fairseq.text.vocabulary import EOS
@@ -24,11 +25,21 @@ _STOCK_ONLY = {
     "print_alignment": None,
     "score_reference": False,
     "lm_path": None,
+    "replace_unk": None,
 }
 
 
 def needs_stock_generator(args: Any) -> bool:
     return any((getattr(args, name, None) or off) != off for name, off in _STOCK_ONLY.items())
+
+
+def check_search(args: Any) -> None:
+    """Refuse what our search would ignore, and fairseq's would end with a traceback."""
+    if not getattr(args, "sampling", False) and any(getattr(args, f"sampling_top{x}", -1) >= 0 for x in "kp"):
+        raise UserError("--sampling-topk and --sampling-topp narrow a sampling. Add --sampling, or leave them out.")
+    groups, beam = getattr(args, "diverse_beam_groups", -1), getattr(args, "beam", SearchOptions.beam)
+    if groups > 0 and beam % groups:
+        raise UserError(f"--diverse-beam-groups {groups} does not divide --beam {beam}. Give a multiple as the beam.")
 
 
 def search_options(args: Any, precision: str, **more: float) -> SearchOptions:
@@ -69,4 +80,5 @@ def _for_fairseq(hypothesis: Hypothesis) -> dict[str, Any]:
         "positional_scores": torch.tensor(hypothesis.log_probs),
         "attention": None,
         "alignment": None,
+        "is_cut": hypothesis.following != EOS,
     }

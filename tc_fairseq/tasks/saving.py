@@ -24,4 +24,6 @@ class _AtomicPaths(PathManager):
         return True
 
 
-checkpoint_utils.PathManager = _AtomicPaths
+def copy_checkpoints_atomically() -> None:
+    """For a training to call as it starts. A program that only registers or loads us keeps fairseq as it is."""
+    checkpoint_utils.PathManager = _AtomicPaths

@@ -10,7 +10,6 @@ from fairseq.utils import split_paths
 from torch import Tensor
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
-from tc_fairseq.checkpoints.export import stream_ratio
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.checkpoints.settings import Seq2SeqSettings
 from tc_fairseq.data.corpus import Corpus
@@ -18,13 +17,13 @@ from tc_fairseq.data.pairs import GivenPairs
 from tc_fairseq.data.streams import load_compressions
 from tc_fairseq.errors import UserError
 from tc_fairseq.inference.model import Model
-from tc_fairseq.models.model import Seq2SeqModel
+from tc_fairseq.models.model import NetworkModel, Seq2SeqModel
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.config import option
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 from tc_fairseq.nn.batches import padded, unpadded
-from tc_fairseq.tasks.base import BaseTask
+from tc_fairseq.tasks.base import NOISE_FLAGS, BaseTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample, needs_stock_generator, search_options
 from tc_fairseq.text.words import Marking
@@ -42,6 +41,8 @@ class AidedTranslationConfig(BaseConfig):
 class AidedTranslationTask(BaseTask):
     name = TRANSLATION
     reads_compressions = False  # whether any model built so far does
+    compressor: str | Path | None = None  # the folder that makes those compressions while decoding
+    stream_ratio: float | None = None  # None leaves it to that compressor
     bpe: Any = None
     source_tokenizer: Any = None
 
@@ -57,6 +58,28 @@ class AidedTranslationTask(BaseTask):
             if compressor.source.symbols != self.source.symbols:
                 spec.compressor_subwords = ModelFolder.read(Path(self.cfg.compressor), Seq2SeqSettings).subwords
         return spec
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
+        model = super().build_model(cfg, from_checkpoint)
+        if not from_checkpoint and not self.spec.config.manner_class.holds_compressor:
+            self.refuse_flags("compressor", because="in training, only ETC Joint takes a compressor")
+        if self.spec.config.reads_compressions:
+            self.compressor = self.cfg.compressor or (self.checkpoint and self.checkpoint.bundled_compressor)
+            self.stream_ratio = self.given.get("compression_ratio")
+        if self.has_saved_config and self.checkpoint:
+            self._adopt_saved_config(self.checkpoint)
+        return model
+
+    def _adopt_saved_config(self, checkpoint: Checkpoint) -> None:
+        """Keep of it what still holds."""
+        trained = checkpoint.task_options
+        is_inherited = "compressions" not in self.cfg.given_flags.split()
+        is_inherited &= self.cfg.compressions == trained.get("compressions")
+        if is_inherited and Path(self.cfg.data).resolve() != Path(trained["data"]).resolve():
+            self.cfg.compressions = None  # other data has compressions of its own
+        if not self.command.common_eval.path:  # `from_pretrained` segments without asking the task
+            self.build_bpe(self.command.bpe)
+            self.build_tokenizer(self.command.tokenizer)
 
     def initialise(self) -> None:
         if self.spec.compressor:
@@ -79,7 +102,12 @@ class AidedTranslationTask(BaseTask):
         stream = None
         if as_input or as_target:
             language = self.cfg.source_lang
-            stream = load_compressions(folder, split, language, self.src_dict, lines=len(pairs), combine=combine)
+            options = self.stream_options(combine)
+            stream = load_compressions(folder, split, language, self.src_dict, lines=len(pairs), **options)
+        elif self.spec.config.compression_ratio > 0:
+            self.refuse_flags("compressions", because="nothing here reads a stream of compressions")
+        if split == self.cfg.train_subset and (as_target or not self.teaches_compression):
+            self.refuse_flags(*NOISE_FLAGS, because="only ITC's compression loss uses noise, and only without a stream")
         compression_pairs = None
         if self.teaches_compression:
             compression_pairs = GivenPairs(pairs.src, stream, self.source) if as_target else self.noised(pairs.src)
@@ -88,6 +116,8 @@ class AidedTranslationTask(BaseTask):
         )
 
     def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
+        if not any(model.spec.config.manner_class.reads_compressions for model in models) and models[0].for_inference:
+            self.refuse_flags("compressor", because="this model reads no compressions as text")
         if needs_stock_generator(args):
             return None
         networks: list[Any] = [model.network for model in models]
@@ -104,23 +134,20 @@ class AidedTranslationTask(BaseTask):
         self.source_tokenizer = super().build_tokenizer(args)
         return self.source_tokenizer
 
-    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
-        if self.reads_compressions and self.cfg.compressor is None:
-            raise UserError(
-                "this model reads a compression of each line. Name a compressor's folder with --compressor."
-            )
-        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
-
     def inference_step(self, generator: Any, models: list[Seq2SeqModel], sample: Sample, **kwargs: Any) -> Generated:
         inputs = sample["net_input"]
-        if self.reads_compressions and self.cfg.compressor and "compression_tokens" not in inputs:
+        if self.reads_compressions and "compression_tokens" not in inputs:
             inputs["compression_tokens"] = self._compress(inputs["src_tokens"])
         return super().inference_step(generator, models, sample, **kwargs)
 
     @cached_property
     def _compressor(self) -> Model:
+        if self.compressor is None:
+            raise UserError(
+                "this model reads a compression of each line. Name a compressor's folder with --compressor."
+            )
         device = self.model.network.encoder.base.embedding.weight.device
-        return Model(self.cfg.compressor, precision=self.cfg.precision, device=str(device))
+        return Model(self.compressor, precision=self.cfg.precision, device=str(device))
 
     def _compress(self, tokens: Tensor) -> Tensor:
         """Through plain text, which is then segmented as the source was."""
@@ -137,10 +164,7 @@ class AidedTranslationTask(BaseTask):
         texts = list(map(self.source.decode, unpadded(tokens)))
         if self.source_tokenizer is not None:
             texts = list(map(self.source_tokenizer.decode, texts))
-        ratio = self.cfg.compression_ratio
-        lines = compressor.compress(
-            texts, ratio=stream_ratio(self.spec, compressor.settings) if ratio is None else ratio
-        )
+        lines = compressor.compress(texts, ratio=self.stream_ratio)
         if self.source_tokenizer is not None:
             lines = list(map(self.source_tokenizer.encode, lines))
         if self.bpe is not None:

@@ -93,6 +93,45 @@ def test_the_stock_generator_finds_what_ours_does(work):
     same(stocks, ours)
 
 
+@pytest.mark.parametrize("search", [["--diverse-beam-groups", 2], ["--diversity-rate", 0.5]])
+def test_diverse_searches_give_other_hypotheses_whatever_the_batches(work, search):
+    arguments = [work / "translation", work.checkpoint("bbf"), "--beam", 4, "--nbest", 4]
+    diverse = generate(*arguments, *search, "--batch-size", 3)
+    same(generate(*arguments, *search), diverse)
+    assert [[text for _, text in best] for best in diverse.values()] != [
+        [text for _, text in best] for best in generate(*arguments).values()
+    ]
+
+
+@pytest.mark.parametrize("search", [[], ["--print-alignment"]])
+def test_the_log_counts_cut_translations_and_unknown_pieces(work, tmp_path, search):
+    (tmp_path / "input").write_text("cat\nПривет\n" + "old cat red dog tiny fox hen\n" * 2)
+    options = ["--task", TRANSLATION, "--path", work.checkpoint("plain"), "--input", tmp_path / "input", *search]
+    options += [
+        "--bpe",
+        "sentencepiece",
+        "--sentencepiece-model",
+        work / "spm",
+        "--beam",
+        1,
+        "--buffer-size",
+        4,
+        "--batch-size",
+        4,
+    ]
+    whole = fairseq("interactive", work / "translation", *options)
+    assert "1 of 4 lines held unknown pieces" in whole
+    room = 1 if search else 2  # fairseq's search cannot tell one that just fits from one that is cut
+    longer = sum(len(best[0][1].split()) > room for best in hypotheses(whole).values())
+    cut = fairseq("interactive", work / "translation", *options, "--max-len-b", 2)
+    assert f"{longer} of 4 translations ran into their length limit" in cut
+
+
+def test_interactive_use_of_a_folder_takes_its_compressor(work):
+    bundled = interactive(work, "bbf", "--path", work.model("bbf") / "model.pt")
+    same(bundled, interactive(work, "bbf", "--compressor", work.model("compressor")))
+
+
 def test_an_ensemble_may_mix_manners(work):
     alone = generate(work / "translation", work.checkpoint("bbf"))
     same(generate(work / "translation", f"{work.checkpoint('bbf')}:{work.checkpoint('bbf')}"), alone)
@@ -148,12 +187,12 @@ def test_a_dictionary_in_another_order_is_refused(work, tmp_path):
         generate(tmp_path, work.checkpoint("plain"))
 
 
-@pytest.mark.parametrize("system", ["plain", "compressor"])
+@pytest.mark.parametrize("system", ["plain", "bbf", "compressor"])
 def test_from_pretrained_opens_a_model_folder(work, system):
     from fairseq.models import BaseFairseqModel
 
     hub, lines = BaseFairseqModel.from_pretrained(str(work.model(system))), work.lines("test.en")
-    command = "translate" if system == "plain" else "compress"
+    command = "compress" if system == "compressor" else "translate"
     assert hub.translate(lines, max_len_a=2, max_len_b=50) == tc(command, work.model(system), stdin="\n".join(lines))
 
 

@@ -16,7 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tc_fairseq
+from tc_fairseq.checkpoints.hashes import write_hashes
 from tc_fairseq.cli.main import app
+from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean
 from tc_fairseq.text.length import budget
 
@@ -59,9 +61,33 @@ def test_a_pickle_with_a_payload_is_refused(work, tiny_bart, tmp_path, entry):
     bart = shutil.copytree(tiny_bart, tmp_path / "bart", ignore=shutil.ignore_patterns("*.safetensors"))
     for path in (folder / "model.pt", bart / "pytorch_model.bin"):
         torch.save({"model": Payload()}, path)
+    write_hashes(folder)  # as whoever made the payload would
     with pytest.raises(Exception, match=r"more than weights|Weights only load failed"):
         ENTRY_POINTS[entry](work / "translation", folder)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("entry", sorted(ENTRY_POINTS.keys() - {"hub weights"}))
+def test_every_entry_point_checks_a_folders_files(work, tmp_path, entry):
+    folder = shutil.copytree(work.model("plain"), tmp_path / "model")
+    shutil.copy(work / "codes", folder / "sentencepiece.bpe.model")
+    with pytest.raises(UserError, match=r"sentencepiece\.bpe\.model is damaged, or is another model's"):
+        ENTRY_POINTS[entry](work / "translation", folder)
+
+
+def test_registering_changes_nothing_in_the_process():
+    program = """
+import logging, os, sys, warnings, fairseq, torch
+def state():
+    modules = [fairseq.checkpoint_utils, fairseq.distributed_utils, fairseq.utils, fairseq.options]
+    process = [sys.excepthook, warnings.filters[:], dict(os.environ), logging.root.level, logging.root.handlers[:]]
+    return [dict(vars(module)) for module in modules], process, torch.get_rng_state().tolist()
+before = state()
+import tc_fairseq
+tc_fairseq.register()
+assert state() == before and "compression" in fairseq.tasks.TASK_REGISTRY
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def limited(limit, size, *arguments):

@@ -3,9 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
+import torch
 from commands import PLUGIN, fairseq, generate, records, train, training
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
@@ -20,6 +24,32 @@ def losses(log, key="loss"):
 
 def last(log, key):
     return float([record[key] for record in log if key in record][-1])
+
+
+def on_two_ranks(*arguments, **options):
+    """Return the records of rank 0's log."""
+    with tempfile.TemporaryDirectory() as meeting_place:
+        distributed = [
+            *("--distributed-world-size", 2, "--distributed-backend", "gloo", "--ddp-backend", "legacy_ddp"),
+            *("--distributed-no-spawn", "--distributed-init-method", f"file://{meeting_place}/rendezvous"),
+        ]
+        flags = training(*arguments, *distributed, "--user-dir", PLUGIN, **options)
+        ranks = [
+            subprocess.Popen(
+                [sys.executable, "-m", "fairseq_cli.train", *map(str, flags), "--distributed-rank", str(rank)],
+                stdout=subprocess.PIPE,
+                text=True,
+                env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+            )
+            for rank in (0, 1)
+        ]
+        try:
+            outputs = [rank.communicate(timeout=240)[0] for rank in ranks]
+        finally:
+            for rank in ranks:
+                rank.kill()
+    assert [rank.returncode for rank in ranks] == [0, 0]
+    return records(outputs[0])
 
 
 def test_the_owners_command_needs_no_task_and_no_criterion(work, tmp_path):
@@ -128,27 +158,25 @@ def test_stage_2_takes_compression_targets_from_the_stream_or_else_from_noise(wo
 def test_two_cpu_ranks_learn_what_one_does_with_twice_the_batch(work, tmp_path, arch, options):
     common = [*options, "--dropout", 0, "--precision", "float32"]
     one = train(work / "translation", f"{arch}_small", tmp_path / "one", *common, "--update-freq", 2)
-    distributed = [
-        *("--distributed-world-size", 2, "--distributed-backend", "gloo", "--ddp-backend", "legacy_ddp"),
-        *("--distributed-no-spawn", "--distributed-init-method", f"file://{tmp_path}/rendezvous", "--user-dir", PLUGIN),
-    ]
-    arguments = training(work / "translation", f"{arch}_small", tmp_path / "two", *common, *distributed)
-    ranks = [
-        subprocess.Popen(
-            [sys.executable, "-m", "fairseq_cli.train", *map(str, arguments), "--distributed-rank", str(rank)],
-            stdout=subprocess.PIPE,
-            text=True,
-            env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
-        )
-        for rank in (0, 1)
-    ]
-    try:
-        outputs = [rank.communicate(timeout=240)[0] for rank in ranks]
-    finally:
-        for rank in ranks:
-            rank.kill()
-    assert [rank.returncode for rank in ranks] == [0, 0]
-    assert losses(records(outputs[0])) == pytest.approx(losses(one), abs=0.01)
+    two = on_two_ranks(work / "translation", f"{arch}_small", tmp_path / "two", *common)
+    assert losses(two) == pytest.approx(losses(one), abs=0.01)
+
+
+def test_two_ranks_resume_with_the_losses_of_an_unbroken_run(work, tmp_path):
+    arguments = [work / "all", "etc_compressor_small", tmp_path / "run", "--save-interval-updates", 2]
+    unbroken = losses(on_two_ranks(*arguments, updates=4))
+    shutil.copy(tmp_path / "run/checkpoint_1_2.pt", tmp_path / "run/checkpoint_last.pt")
+    assert losses(on_two_ranks(*arguments, updates=4)) == {update: unbroken[update] for update in (3, 4)}
+
+
+def test_amp_unscales_the_gradients_once(work, tmp_path, monkeypatch):
+    """On a CPU fairseq's scaler is off, so it gets one that works there. A large epsilon makes Adam see the scale."""
+    monkeypatch.setattr(torch.cuda.amp, "GradScaler", partial(torch.amp.GradScaler, "cpu"))
+    monkeypatch.setattr(torch.cuda.amp, "autocast", lambda enabled: nullcontext())
+    options = ["--adam-eps", 0.01, "--precision", "float32", "--dropout", 0]
+    exact = losses(train(work / "translation", "transformer_plain", tmp_path / "exact", *options))
+    scaled = losses(train(work / "translation", "transformer_plain", tmp_path / "amp", *options, "--amp"))
+    assert scaled == pytest.approx(exact, abs=0.002)
 
 
 @pytest.mark.parametrize(
