@@ -12,7 +12,7 @@ from tc_fairseq.checkpoints.integrity import check_subwords
 from tc_fairseq.checkpoints.settings import COMPRESSOR_FOLDER, ReaderSettings, Seq2SeqSettings, Settings
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.architectures import ARCHITECTURES
-from tc_fairseq.networks.config import flag
+from tc_fairseq.networks.config import ModelConfig, flag
 from tc_fairseq.networks.readers.config import ARCHITECTURE
 from tc_fairseq.networks.readers.spec import ReaderSpec
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
@@ -127,13 +127,12 @@ def _new_settings(spec: Seq2SeqSpec, checkpoint: Checkpoint) -> Seq2SeqSettings:
     architecture = checkpoint.options.get("arch") or checkpoint.options.get("_name", "")
     if architecture not in ARCHITECTURES:  # a stock one
         architecture = "etc_compressor" if spec.is_compressor else "transformer_plain"
-    share = 1 if spec.config.paragraphs else checkpoint.record.get("several_sentences")
     settings = Seq2SeqSettings(
         task=spec.task,
         architecture=architecture,
         subwords=None,
         ratio=spec.config.compression_ratio,
-        split_sentences=None if share is None else share < PARAGRAPH_SHARE,
+        split_sentences=reads_single_sentences(spec.config, checkpoint.record.get("several_sentences")),
         beam=SearchOptions.beam,
         length_penalty=SearchOptions.alpha if spec.is_compressor else SearchOptions.length_penalty,
     )
@@ -165,6 +164,13 @@ def _refuse_useless(spec: Seq2SeqSpec, settings: Seq2SeqSettings, given: dict[st
     for name, (applies, reason) in uses.items():
         if name in given and not applies:
             raise UserError(f"{reason}. Leave out {flag(name)}.")
+
+
+def reads_single_sentences(config: ModelConfig, share: float | None) -> bool | None:
+    """`share` of the model's training lines held several sentences. None where that is not known."""
+    if config.paragraphs:
+        return False
+    return None if share is None else share < PARAGRAPH_SHARE
 
 
 def _languages(checkpoint: Checkpoint, data: Path | None) -> list[str]:

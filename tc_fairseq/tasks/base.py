@@ -1,5 +1,6 @@
 """What both tasks share in reading data and in generating."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks.translation import TranslationTask
 
 import tc_fairseq.data.byte_merges  # noqa: F401
+from tc_fairseq.checkpoints.export import reads_single_sentences
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import NoisedPairs
 from tc_fairseq.data.streams import Stream, load_donors, load_stream, share_of_several_sentences
@@ -20,6 +22,7 @@ from tc_fairseq.search.beam import Hypothesis
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.tasks.generator import Generated, Generator, Sample, check_search
 from tc_fairseq.tasks.report import LossReport
+from tc_fairseq.tasks.sentences import by_sentence
 from tc_fairseq.tasks.seq2seq_building import Seq2SeqBuildingTask
 from tc_fairseq.text.vocabulary import EOS
 
@@ -86,7 +89,11 @@ class BaseTask(Seq2SeqBuildingTask):
             model.freeze()
         check_search(args)
         self.report = LossReport(translates=not self.spec.is_compressor)
-        return self.own_generator(models, args) or super().build_generator(models, args, *more, **kwargs)
+        if (generator := self.own_generator(models, args)) is None:
+            return super().build_generator(models, args, *more, **kwargs)
+        if reads_single_sentences(self.spec.config, self.several_sentences):
+            generator.search = partial(by_sentence, generator.search, self.source, self.target)
+        return generator
 
     def own_generator(self, models: list[Seq2SeqModel], args: Any) -> Generator | None:
         """Our search, unless `args` ask for something that only fairseq's has."""

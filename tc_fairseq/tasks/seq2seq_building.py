@@ -23,9 +23,11 @@ from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
 from tc_fairseq.tasks.building import NetworkTask
 from tc_fairseq.tasks.config import BaseConfig
 from tc_fairseq.text.vocabulary import Vocabulary
+from tc_fairseq.text.words import Marking
 
 logger = logging.getLogger(__name__)
 
+_REMOVE_BPE = {Marking.SENTENCEPIECE: "sentencepiece", Marking.SUBWORD_NMT: "subword_nmt"}
 _LIMITS = {"max_source_positions": "encoder_learned_pos", "max_target_positions": "decoder_learned_pos"}
 
 
@@ -59,6 +61,7 @@ class Seq2SeqBuildingTask(NetworkTask, TranslationTask):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._expect(recorded_spec(migrated_record(state_dict, "the checkpoint")), "the checkpoint")
+        self.several_sentences = state_dict.get("several_sentences")
         self.checkpoint = next(self._checkpoints, None)
         self.given = self.checkpoint.given if self.checkpoint else state_dict.get("given", {})
 
@@ -89,6 +92,8 @@ class Seq2SeqBuildingTask(NetworkTask, TranslationTask):
         model = super().build_model(options, from_checkpoint)
         self._settle_options()
         if self.cfg.eval_bleu:
+            if self.cfg.eval_bleu_remove_bpe is None:  # fairseq would score the subwords
+                self.cfg.eval_bleu_remove_bpe = _REMOVE_BPE.get(self.target.marking)
             detokeniser = Namespace(tokenizer=self.cfg.eval_bleu_detok, **json.loads(self.cfg.eval_bleu_detok_args))
             self.tokenizer = encoders.build_tokenizer(detokeniser)
             self.sequence_generator = self.build_generator([model], Namespace(**json.loads(self.cfg.eval_bleu_args)))

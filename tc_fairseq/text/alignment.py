@@ -1,9 +1,9 @@
 """Which source words a compression kept: the fertility labels of real pairs."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, chain, compress, islice, pairwise
+from itertools import accumulate, chain, compress, count, islice, pairwise
 
-from tc_fairseq.text.units import split_words, word_spans
+from tc_fairseq.text.units import excerpt, split_words, word_spans
 
 
 def letters(text: str) -> str:
@@ -52,14 +52,19 @@ def spellings(words: Iterable[str]) -> list[str]:
     return [letters(word) or word for word in words]
 
 
+def cuts_like(sentences: Sequence[Sequence[str]], compression: Sequence[str]) -> list[tuple[int, int]]:
+    """For the words of each sentence, its part of their compression's words, found by the words that they share."""
+    source, target = spellings(chain(*sentences)), spellings(compression)
+    kept = iter(kept_words(source, target))
+    shares = accumulate(sum(islice(kept, len(sentence))) for sentence in sentences[:-1])
+    starts = [*compress(count(), kept_words(target, source)), len(target)]
+    return list(pairwise([0, *(starts[share] if share else 0 for share in shares), len(target)]))
+
+
 def split_like(sentences: Sequence[str], compression: str) -> list[str]:
-    """Cut the compression of several sentences into a part for each, by the words that it shares with them."""
+    """Cut the compression of several sentences into a part for each."""
     if len(sentences) == 1:
         return [compression]
-    spans, words = word_spans(compression), [spellings(split_words(sentence)) for sentence in sentences]
-    source, target = list(chain(*words)), spellings(split_words(compression))
-    kept = iter(kept_words(source, target))
-    shares = accumulate(sum(islice(kept, len(sentence))) for sentence in words[:-1])
-    starts = [*compress((start for start, _ in spans), kept_words(target, source)), len(compression)]
-    cuts = [starts[min(share, len(starts) - 1)] if share else 0 for share in shares]
-    return [compression[start:end].strip() for start, end in pairwise([0, *cuts, len(compression)])]
+    spans = word_spans(compression)
+    parts = cuts_like(list(map(split_words, sentences)), split_words(compression))
+    return [excerpt(compression, spans[start:end]) for start, end in parts]
