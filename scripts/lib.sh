@@ -3,6 +3,7 @@
 set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+source "$ROOT/scripts/processes.sh"
 source "$ROOT/scripts/stamps.sh"
 source "$ROOT/scripts/systems.sh"
 source "$ROOT/scripts/cluster.sh"
@@ -36,6 +37,7 @@ END
 # start_recipe OPTIONS...: read the command line and the profile, find the tools, and enter the work folder.
 # The recipe may have set DEFAULT_SYSTEMS and DEFAULT_SEEDS.
 start_recipe() {
+    trap 'end_commands; stop_clock' EXIT
     RECIPE_FOLDER=$(cd "$(dirname "$0")" && pwd)
     RECIPE=${RECIPE_FOLDER##*/} OPTIONS=$(quote "$@")
     read_systems "$RECIPE_FOLDER/systems.txt"
@@ -83,6 +85,7 @@ check_options() {
     done
     [[ -f $ROOT/scripts/profiles/$PROFILE.sh ]] && PROFILE=$ROOT/scripts/profiles/$PROFILE.sh
     [[ -f $PROFILE ]] || die "there is no profile '$PROFILE'. Give cpu, gpu, paper or a file."
+    PROFILE=$(realpath "$PROFILE") # a borrowed recipe reads it from the work folder
     if [[ $DATA ]]; then
         [[ -d $DATA ]] || die "--data $DATA is not a folder."
         DATA=$(cd "$DATA" && pwd)
@@ -114,7 +117,7 @@ find_tools() {
         # The python and fairseq-train that belong to this installation lie beside it.
         PATH=$(dirname "$(realpath "$(command -v tc-fairseq)")"):$PATH
     else
-        [[ $DRY_RUN ]] || bash "$ROOT/scripts/setup.sh"
+        [[ $DRY_RUN ]] || run bash "$ROOT/scripts/setup.sh"
         PATH=$ROOT/.venv/bin:$PATH
     fi
     PLUGIN=$ROOT/tc_fairseq
@@ -128,5 +131,5 @@ find_tools() {
 report() {
     [[ $DRY_RUN ]] || echo
     run flock stamps cp "$RECIPE_FOLDER/systems.txt" .
-    run flock stamps tc-fairseq report . -o results.md -o results.tex -o results.json "$@"
+    run flock --no-fork stamps tc-fairseq report . -o results.md -o results.tex -o results.json "$@"
 }

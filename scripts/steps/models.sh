@@ -14,10 +14,16 @@ train() {
         --log-format json --log-interval 50 --num-workers "$LOADERS" "${@:5}"
 }
 
-# export_model MODEL CHECKPOINTS SUBWORDS OPTIONS...
+# export_model MODEL CHECKPOINTS SUBWORDS OPTIONS...: a short training leaves fewer checkpoints to average.
 export_model() {
-    local last=$AVERAGED_CHECKPOINTS saved=("$2"/checkpoint_*_*.pt)
-    [[ $DRY_RUN ]] || ((${#saved[@]} >= last)) || last=${#saved[@]}  # a short training has saved fewer
+    local last=$AVERAGED_CHECKPOINTS saved=1 checkpoint
+    if [[ ! $DRY_RUN ]]; then
+        for checkpoint in "$2"/checkpoint_[0-9]*.pt; do
+            # checkpoint_last.pt is a copy of one of these, unless the training stopped between two saves.
+            [[ ! -f $checkpoint ]] || cmp -s "$checkpoint" "$2/checkpoint_last.pt" || saved=$((saved + 1))
+        done
+        last=$((saved < last ? saved : last))
+    fi
     run tc-fairseq export "$2" -o "$1" --subwords "$3" --last "$last" "${@:4}"
 }
 

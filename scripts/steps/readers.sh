@@ -23,17 +23,6 @@ probe() {
     run tc-fairseq probe "$2" "$3" --details "$1" "${@:4}"
 }
 
-# other_recipe WORK NAME SYSTEM: build one system of another recipe, with this run's profile and data.
-other_recipe() {
-    run bash "$ROOT/examples/$2/run.sh" --work "$1" --systems "$3" --profile "$PROFILE" ${DATA:+--data "$DATA"}
-}
-
-# nli_reader nli/models/SYSTEM: build that system of the nli recipe, with this run's profile, data and compressor.
-nli_reader() {
-    run bash "$ROOT/examples/nli/run.sh" --work nli --systems "${1##*/}" --profile "$PROFILE" \
-        ${DATA:+--data "$DATA"} ${COMPRESSOR:+--compressor "$COMPRESSOR"}
-}
-
 # reader_data NAME SIZES...: data/train, data/valid and the test sets in data/test.
 reader_data() {
     [[ $DATA ]] || step download corpus download "$1"
@@ -43,7 +32,7 @@ reader_data() {
 # borrowed_compressor SYSTEM: the user's --compressor, or else the one that another recipe builds.
 borrowed_compressor() {
     local recipe=${TABLE[$1,recipe]}
-    [[ $COMPRESSOR ]] || step "$recipe" other_recipe "$recipe" compressor
+    [[ $COMPRESSOR ]] || borrow "$recipe" compressor
     step "models/$1" take_compressor "${COMPRESSOR:-$recipe/models/compressor}"
 }
 
@@ -70,7 +59,7 @@ reader() {
         options+=(--manner "$manner" --compression-ratio "$ITC_RATIO")
     fi
     if [[ $like && $RACE_AFTER_NLI ]]; then
-        step "nli/models/$like" nli_reader
+        borrow nli "$like" ${COMPRESSOR:+--compressor "$COMPRESSOR"}
         options+=(--warm-start "nli/models/$like")
     elif [[ $start ]]; then
         build "$start"

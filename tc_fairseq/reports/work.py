@@ -19,12 +19,13 @@ class WorkFolder:
 
     def __init__(self, path: Path) -> None:
         self.path, self.stamps, self.systems = path, path / "stamps", Systems(path)
+        self._current: dict[str, bool] = {}
 
     def lines(self, name: str) -> list[str]:
         return list(read_lines(self.path / name))
 
     def is_finished(self, step: str) -> bool:
-        return (self.stamps / step / "done").exists() and (self.path / step).exists()
+        return (self.path / step).exists() and self._is_current(step)
 
     def runs(self, pattern: str) -> dict[str, list[str]]:
         """Each system's finished runs, one for each seed. `pattern` names their steps, with * for the run."""
@@ -56,6 +57,16 @@ class WorkFolder:
             if parts := self.figures(step):
                 row[name] = sum(part["count"] for part in parts) / sum(part["seconds"] for part in parts)
         return row
+
+    def _is_current(self, step: str) -> bool:
+        """Done, and from the builds that are there now. A run on new data redoes only the systems that it chose."""
+        if step not in self._current:
+            self._current[step] = (self.stamps / step / "done").exists() and all(
+                self._is_current(earlier) and (self.stamps / earlier / "done").read_text().strip() == mark
+                for earlier, mark in self._inputs(step).items()
+                if (self.stamps / earlier).is_dir()
+            )
+        return self._current[step]
 
     def _inputs(self, step: str) -> dict[str, str]:
         """The earlier steps that it read, each with the mark of that build."""

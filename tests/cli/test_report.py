@@ -101,6 +101,15 @@ def test_translators_are_averaged_and_tested_over_seeds_and_unfinished_ones_left
     assert results["bbf"]["p_value"] < 0.01 and "p_value" not in results["plain"]
 
 
+def test_a_system_that_was_made_from_earlier_data_is_left_out(work):
+    work.finish("text")
+    work.finish("models/plain", inputs=["text"])
+    work.finish("translations/plain", *REFERENCES, inputs=["models/plain"])
+    assert list(work.results()) == ["plain"]
+    work.put("stamps/text/done", 2)
+    assert work.results() == {}
+
+
 def test_readers_are_tested_over_seeds_too(work):
     for run, score in {"plain": 100, "bef": 100, "bef.seed2": 0}.items():
         work.finish(f"probing/{run}", {"tense": [score] * 30})

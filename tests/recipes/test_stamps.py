@@ -1,10 +1,12 @@
 """The step runner, on a recipe of two steps that append to their outputs, so that repeated work shows."""
 
+import contextlib
 import os
 import shlex
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -24,9 +26,20 @@ two_steps() {{
     step second/a copy first/a
 }}
 one_step() {{ step first/b copy "$ROOT/LICENSE"; }}
+from_data() {{
+    step first/c copy "$DATA/corpus"
+    step second/c copy first/c
+}}
+from_compressor() {{
+    step models/compressor take_compressor "$COMPRESSOR"
+    step second/d copy models/compressor/model.pt
+}}
+with_grandchild() {{ step first/e run_pair; }}
+run_pair() {{ run bash -c 'sleep 100 & echo $$ $! >pids; wait'; }}
 
 build "${{SYSTEMS[@]}}"
 """
+SYSTEMS = "two_steps\na\n\none_step\nb\n\nfrom_data\nc\n\nfrom_compressor\nd\n\nwith_grandchild\ne\n"
 
 
 @pytest.fixture
@@ -38,7 +51,7 @@ def work(tmp_path):
 @pytest.fixture
 def recipe(root, tmp_path, work):
     (tmp_path / "run.sh").write_text(RECIPE.format(root=shlex.quote(str(root))))
-    (tmp_path / "systems.txt").write_text("two_steps\na\n\none_step\nb\n")
+    (tmp_path / "systems.txt").write_text(SYSTEMS)
     return [tmp_path / "run.sh", "--work", work]
 
 
@@ -47,13 +60,14 @@ def start(recipe):
     """Start the recipe in the background."""
     processes = []
 
-    def start():
-        processes.append(subprocess.Popen(["bash", *recipe], stdout=subprocess.PIPE, text=True, start_new_session=True))
+    def start(*options):
+        command = ["bash", *recipe, *options]
+        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True))
         return processes[-1]
 
     yield start
     for process in processes:
-        if process.poll() is None:
+        with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
 
@@ -136,3 +150,69 @@ def test_an_interrupted_step_resumes_and_its_time_adds_up(bash, recipe, start, w
     assert bash(*recipe).returncode == 0
     assert (work / "second/a").read_text() == "one\none\n"
     assert int(clock.read_text()) >= 100
+
+
+def test_a_changed_file_of_the_data_is_seen_even_with_its_old_size_and_time(bash, recipe, work, tmp_path):
+    corpus, options = tmp_path / "corpus", ["--systems", "c", "--data", tmp_path]  # which holds the work folder too
+    corpus.write_text("one")
+    bash(*recipe, *options)
+    assert bash(*recipe, *options).stdout.count("done earlier") == 2
+
+    before = corpus.stat()
+    corpus.write_text("two")
+    os.utime(corpus, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert bash(*recipe, *options).returncode == 0
+    assert (work / "second/c").read_text() == "two"
+
+
+def test_data_that_was_only_touched_is_read_again_but_nothing_else_is_redone(bash, recipe, tmp_path):
+    (data := tmp_path / "my data").mkdir()
+    (data / "corpus").write_text("one")
+    bash(*recipe, "--systems", "c", "--data", data)
+    (data / "corpus").touch()
+    lines = bash(*recipe, "--systems", "c", "--data", data).stdout.splitlines()
+    assert [line.split()[0] for line in lines if "done earlier" in line] == ["second/c"]
+
+
+def test_a_changed_compressor_is_seen(bash, recipe, work, tmp_path):
+    (folder := tmp_path / "my compressor").mkdir()
+    (folder / "config.json").touch()
+    for weights in ("one", "two"):
+        (folder / "model.pt").write_text(weights)
+        assert bash(*recipe, "--systems", "d", "--compressor", folder).returncode == 0
+        assert (work / "second/d").read_text() == weights
+
+
+def ends(pid):
+    deadline = time.monotonic() + 30
+    while time.monotonic() < deadline:
+        try:
+            if "State:\tZ" in Path(f"/proc/{pid}/status").read_text():
+                return True
+        except FileNotFoundError, ProcessLookupError:
+            return True
+        time.sleep(0.02)
+    return False
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_to_the_recipe_alone_ends_its_commands(start, work, number):
+    process = start("--systems", "e")
+    wait_for(work / "pids")
+    command, its_child = (work / "pids").read_text().split()
+    process.send_signal(number)
+    assert process.wait(30) == -number
+    assert ends(command)
+    if number != signal.SIGKILL:  # after which it falls to the command to end its own children
+        assert ends(its_child)
+    assert not (work / "stamps/first/e/done").exists()
+
+
+@pytest.mark.parametrize(
+    ("saved", "last", "averaged"), [("", "a", 1), ("ab", "b", 2), ("ab", "c", 3), ("abcde", "f", 5)]
+)
+def test_no_more_checkpoints_are_averaged_than_there_are(bash, root, tmp_path, saved, last, averaged):
+    for name, weights in [*((f"1_{n}00", each) for n, each in enumerate(saved, 1)), ("last", last), ("best", "z")]:
+        (tmp_path / f"checkpoint_{name}.pt").write_text(weights)
+    setting = 'source "$0/scripts/lib.sh"; DRY_RUN="" AVERAGED_CHECKPOINTS=5; run() { echo "$@"; }'
+    assert bash("-c", f'{setting}; export_model model "$1" subwords', root, tmp_path).stdout.endswith(f" {averaged}\n")
