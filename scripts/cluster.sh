@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # The same training on 1, 8 or 32 GPUs. None of this is in a step's stamp, so the next step may run on other hardware.
 
 # find_devices: set NODES, and GPUS on each. Either may be given in the environment, as for a dry run elsewhere.

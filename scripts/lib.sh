@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # What every recipe sources: its options, its tools and its steps. docs/recipes.md describes them.
 set -euo pipefail
 

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Nothing that a recipe starts outlives it.
 
 LAUNCHED="" # set while a command runs

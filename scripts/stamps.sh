@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Steps that are done once. A step is named by the file or folder that it makes, and stamps/NAME/ holds:
 #   settings  its commands
 #   inputs    a mark for each thing that it read: an earlier step's output, --data or --compressor

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # A recipe's table of systems, examples/NAME/systems.txt, which `tc-fairseq report` reads too. It has blocks of rows,
 # each under its own header. The header's first cell is the function that builds those rows, or else `group`.
 

@@ -2,7 +2,6 @@
 # Table III: paragraph compression on CNN/DailyMail.
 LEVEL=PARAGRAPH
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 BART=${COMPRESSOR:-$BART}

@@ -3,7 +3,6 @@
 DEFAULT_SYSTEMS=main,fusions,controls,french
 DEFAULT_SEEDS=1,2,3
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 TRANSLATION+=("${EVIDENCE[@]}")

@@ -2,7 +2,6 @@
 # Table II: sentence compression on Gigaword.
 LEVEL=SENTENCE
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 BART=${COMPRESSOR:-$BART}

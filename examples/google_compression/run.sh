@@ -3,7 +3,6 @@
 LEVEL=SENTENCE
 DEFAULT_SYSTEMS=lead,compressor
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 BART=${COMPRESSOR:-$BART}

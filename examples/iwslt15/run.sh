@@ -3,7 +3,6 @@
 TARGET=de TEST_SETS=(test news) LEVEL=SENTENCE
 DEFAULT_SYSTEMS=table10
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 [[ $DATA || $DRY_RUN ]] || die "IWSLT has no public address to download from. Give --data: see examples/iwslt15/README.md."

@@ -3,7 +3,6 @@
 TEST_SETS=(test)
 DEFAULT_SYSTEMS=plain,bbf
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 

@@ -2,7 +2,6 @@
 # Inference on MNLI and HANS (Table XI), and probing of the same models (Table XII).
 DEFAULT_SYSTEMS=plain,bef,itc
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 

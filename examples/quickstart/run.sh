@@ -2,7 +2,6 @@
 # The whole method on a synthetic English-German corpus, with tiny models and no download but packages.
 TEST_SETS=(test)
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 # shellcheck source=settings.sh

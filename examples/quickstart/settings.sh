@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck disable=SC2034
 # The quickstart's sizes and schedules. They replace those of the profile: the grammar needs only tiny models.
 
 SENTENCES=(--train 6000 --valid 100 --test 300)

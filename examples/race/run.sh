@@ -2,7 +2,6 @@
 # Multiple-choice reading on RACE: Table VI, and its half of Table XIII.
 DEFAULT_SYSTEMS=plain,bef,itc
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 

@@ -2,7 +2,6 @@
 # Span reading on SQuAD 2.0: Table V, and its half of Table XIII.
 DEFAULT_SYSTEMS=plain,bef,itc
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 

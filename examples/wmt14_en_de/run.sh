@@ -3,7 +3,6 @@
 TARGET=de TEST_SETS=(test) LEVEL=SENTENCE
 DEFAULT_SYSTEMS=table4
 
-# shellcheck source=../../scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 DECODING+=(--moses)

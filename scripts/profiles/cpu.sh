@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck disable=SC2034
 # Two cores: small models, BART base and ALBERT base, and minutes of training for each.
 # These are also the defaults of every other profile, which sets only what differs.
 

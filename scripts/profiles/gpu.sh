@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck disable=SC2034
 # One GPU: the models of cpu.sh, trained for longer on larger batches.
 
 WORKERS=$(nproc)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck disable=SC2034
 # Eight GPUs, with the paper's data, sizes and ratios, and its translators' schedule. It gives no other schedule, so
 # those are ours. Values that are not set here are those of cpu.sh.
 

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Multi30k's captions, and small compressors for them: runs of steps that examples/multi30k and examples/evidence share.
 
 # caption_data: text/, subwords/translator and bin/translation.

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Compressors that learn from text/compression. The recipe's LEVEL, SENTENCE or PARAGRAPH, chooses among the profile's
 # values.
 

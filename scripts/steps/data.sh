@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # From plain text to fairseq's binary format. Each function's first argument is what it makes.
 
 # corpus OUTPUT STEP ARGUMENTS...: `python3 -m tc_fairseq.corpora --help` lists the steps.

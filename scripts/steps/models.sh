@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Training, exporting and running models. Each function's first argument is what it makes.
 
 # train CHECKPOINTS BIN ARCH SEED OPTIONS...: continues from CHECKPOINTS/checkpoint_last.pt if there is one.

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Readers: the steps, and the runs of steps that examples/squad, race and nli share.
 
 # train_reader CHECKPOINTS DATA TASK SEED OPTIONS...

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Translators. Their text is in text/translation, their subwords in subwords/translator, and the recipe names TEST_SETS.
 
 # compression_stream NAME COMPRESSOR OPTIONS...: NAME/ and bin/NAME, the third stream that bef, bdf and bbf train on.

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # The paper's translation experiments, from English into the recipe's TARGET, on Moses' tokens and a joint BPE.
 
 # tokenise FOLDER FILES...: each file keeps its name. Those that end in .TARGET are in that language, the others English.

@@ -32,19 +32,27 @@ def reported[T](
 ) -> Iterator[T]:
     """Pass `items` on. The last report names the settings."""
     start, count, before = time.monotonic(), 0, ready()
+    finished = Event()
 
-    def status() -> tuple[int, str]:
-        done = max(count, ready() - before)
-        rate = done / (time.monotonic() - start)
-        share = f"{done:,} {unit} so far" if total is None else f"{done:,} of {total:,} {unit}"
-        left = f", {timedelta(seconds=round((total - done) / rate))} left" if total and done else ""
-        return done, f"{verb} {share}, {rate:,.1f} a second{left}"
+    def report(show: Callable[[int, str], object], every: float) -> None:
+        shown = 0
+        while not finished.wait(every):
+            if (done := max(count, ready() - before)) > shown:
+                shown, rate = done, done / (time.monotonic() - start)
+                share = f"{done:,} {unit} so far" if total is None else f"{done:,} of {total:,} {unit}"
+                left = "" if total is None else f", {timedelta(seconds=round((total - done) / rate))} left"
+                show(done, f"{verb} {share}, {rate:,.1f} a second{left}")
 
-    # A bar would be drawn over results that go to the same terminal.
-    with _bar(status, total) if sys.stderr.isatty() and not sys.stdout.isatty() else _lines(status):
-        for item in items:
-            count += 1
-            yield item
+    with _display(total) as (show, every):
+        reporter = Thread(target=report, args=(show, every), daemon=True)
+        reporter.start()
+        try:
+            for item in items:
+                count += 1
+                yield item
+        finally:
+            finished.set()
+            reporter.join()  # or it may be the one to free the model, while Python exits, which aborts
 
     seconds = time.monotonic() - start
     settings = settings if isinstance(settings, str) else settings()
@@ -60,46 +68,12 @@ def line_count(path: str) -> int | None:
 
 
 @contextmanager
-def _bar(status: Callable[[], tuple[int, str]], total: int | None) -> Iterator[None]:
+def _display(total: int | None) -> Iterator[tuple[Callable[[int, str], object], float]]:
+    """A way to show how many are done, with a text, and the seconds between two showings."""
+    if sys.stdout.isatty() or not sys.stderr.isatty():  # a bar would be drawn over results in the same terminal
+        yield lambda _, text: print(text, file=sys.stderr, flush=True), SECONDS_BETWEEN_LINES
+        return
     columns = BarColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
-    task = bar.add_task("", total=total)
-
-    def draw() -> None:
-        done, text = status()
-        bar.update(task, completed=done, description=text, refresh=True)
-
-    with bar, _every(SECONDS_BETWEEN_FRAMES, draw):
-        yield
-
-
-@contextmanager
-def _lines(status: Callable[[], tuple[int, str]]) -> Iterator[None]:
-    shown = 0
-
-    def write() -> None:
-        nonlocal shown
-        done, text = status()
-        if done > shown:
-            print(text, file=sys.stderr, flush=True)
-        shown = done
-
-    with _every(SECONDS_BETWEEN_LINES, write):
-        yield
-
-
-@contextmanager
-def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    finished = Event()
-
-    def repeat() -> None:
-        while not finished.wait(seconds):
-            action()
-
-    thread = Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()  # or it may be the one to free the model, while Python exits, which aborts
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done, text: bar.update(task, completed=done, description=text), SECONDS_BETWEEN_FRAMES

@@ -49,18 +49,20 @@ class Report:
         self.examples = _examples(work, examples) if examples else []
         notes = [line for path in sorted(work.path.glob("notes/*")) for line in work.lines(f"notes/{path.name}")]
         self.notes = [*(part.legend for part in parts), LEGEND, *notes]
+        self.signatures = [part.signature for part in parts if part.signature]
 
     def markdown(self) -> list[str]:
         page = []
         for title, cells in self.tables.items():
             page += [f"### {tables.markdown_text(title)}", "", *tables.markdown(cells), ""]
-        return [*page, *self.examples, *map(tables.markdown_text, self.notes)]
+        signatures = [f"`{signature}`" for signature in self.signatures]
+        return [*page, *self.examples, *signatures, *map(tables.markdown_text, self.notes)]
 
     def latex(self) -> list[str]:
         page = []
         for title, cells in self.tables.items():
             page += [rf"\paragraph{{{tables.latex_text(title)}}}", *tables.latex(cells), ""]
-        return [*page, *map(tables.latex_text, self.notes)]
+        return [*page, *map(tables.latex_text, [*self.signatures, *self.notes])]
 
     def json(self) -> list[str]:
         return [json.dumps(self.results, indent=2)]

@@ -19,6 +19,7 @@ class Part:
     results: dict[str, Row] = field(default_factory=dict)
     tables: dict[str, Cells] = field(default_factory=dict)  # by title
     legend: str = ""
+    signature: str = ""  # of its metric
 
     def add(self, rows: Mapping[str, Row], prefix: str = "") -> None:
         for system, row in rows.items():

@@ -26,14 +26,14 @@ COLUMNS = {
     "swapped": ("If swapped", "+.2f"),
 }
 LEGEND = (
-    "multi-bleu: on Moses' tokens, as in the paper. Compound-split: the same with hyphens set apart. sacreBLEU: {}. "
+    "multi-bleu: on Moses' tokens, as in the paper. Compound-split: the same with hyphens set apart. "
     "Gain: in sacreBLEU over the plain model of that size and language, then on each third of the sources by length. "
     "++ and +: a gain with p below 0.01 and 0.05."
 )
 
 
 def translators(work: WorkFolder) -> Part:
-    part = Part(legend=LEGEND.format(bleu.bleu(["."], ["."])[1]))
+    part = Part(legend=LEGEND, signature=f"sacreBLEU {bleu.bleu(['.'], ['.'])[1]}")
     for folder in sorted(path.name for path in work.stamps.glob("translations*") if path.suffix != ".swapped"):
         test = folder.partition(".")[2] or "test"
         prefix = "" if test == "test" else f"{test}_"
