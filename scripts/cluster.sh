@@ -25,19 +25,31 @@ on_each_node() {
     fi
 }
 
-# on_every_gpu fairseq-train OPTIONS...: its --max-tokens are for each of BATCH_DEVICES devices, however many there are.
+# value_of OPTION WORDS...: the last that it is given, if any.
+value_of() { if [[ " ${*:2}" =~ .*\ $1\ ([0-9]+) ]]; then echo "${BASH_REMATCH[1]}"; fi; }
+
+# on_every_gpu fairseq-train OPTIONS...: these give the batch of each of BATCH_DEVICES devices, however many there are.
 on_every_gpu() {
     local world=$((NODES * (GPUS ? GPUS : 1))) port=$((20000 + ${SLURM_JOB_ID:-0} % 10000)) command=("$@")
-    if [[ $GPUS && ${BATCH_DEVICES:-} && $* != *--update-freq* && " $* " =~ .*\ --max-tokens\ ([0-9]+) ]]; then
-        local batch=$((BASH_REMATCH[1] * BATCH_DEVICES))
-        # fairseq skips an example that exceeds --max-tokens, so no device may get less than the longest.
-        local most=$((batch / 1024 > BATCH_DEVICES ? batch / 1024 : BATCH_DEVICES))
+    # fairseq skips an example that exceeds --max-tokens, so no device may get less than the longest.
+    local unit=--max-tokens least=1024 size accumulated
+    accumulated=$(value_of --update-freq "$@")
+    if [[ $* == *"--arch aided_reader "* ]]; then
+        [[ $* != *--batch-size* ]] || unit=--batch-size least=1
+    elif [[ $accumulated ]]; then
+        unit=none # the profile has arranged this batch itself
+    fi
+    size=$(value_of "$unit" "$@")
+
+    if [[ $GPUS && $size && $BATCH_DEVICES ]] && ((world != BATCH_DEVICES)); then
+        local parts=$((BATCH_DEVICES * ${accumulated:-1}))
+        local batch=$((size * parts)) most=$((size > least ? size * parts / least : parts))
         if ((world > most)); then
-            ! under_slurm || die "a batch of $batch tokens is too small for $world GPUs. Ask for $most at most."
+            ! under_slurm || die "a batch of $unit $batch is too small for $world GPUs. Ask for $most at most."
             world=$most command+=(--distributed-world-size "$most")
         fi
-        local frequency=$(((BATCH_DEVICES + world - 1) / world))
-        ((world == BATCH_DEVICES)) || command+=(--update-freq "$frequency" --max-tokens $((batch / (world * frequency))))
+        local frequency=$(((parts + world - 1) / world))
+        command+=(--update-freq "$frequency" "$unit" $((batch / (world * frequency))))
     fi
 
     if ! under_slurm || ((world == 1)); then

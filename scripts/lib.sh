@@ -24,7 +24,7 @@ usage() {
 usage: bash examples/$RECIPE/run.sh [options]
 
   --profile NAME  cpu (default), gpu, paper, or a file of values like those in scripts/profiles
-  --data DIR      take the data from DIR and download nothing
+  --data DIR      take the corpora that DIR holds, and download only the others
   --work DIR      where everything is written (default: runs/$RECIPE)
   --systems A,B   any of $(offered) (default: ${DEFAULT_SYSTEMS:-all of them})
   --seeds 1,2     train each translator once for each seed (default: ${DEFAULT_SEEDS:-1})

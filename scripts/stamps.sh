@@ -65,7 +65,7 @@ step() {
 borrow() {
     ! passed "$1/models/$2" || return 0
     run bash "$ROOT/examples/$1/run.sh" --work "$1" --systems "$2" --profile "$PROFILE" ${DATA:+--data "$DATA"} "${@:3}"
-    [[ $DRY_RUN ]] || PASSED[$1/models/$2]=$(<"$1/stamps/models/$2/done")
+    PASSED[$1/models/$2]=${DRY_RUN:-$(<"$1/stamps/models/$2/done")}
 }
 
 # Leave the stamp describing this call, with what an earlier attempt recorded only if it still holds.

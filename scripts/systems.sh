@@ -47,6 +47,9 @@ build() {
     done
 }
 
+# rehearse SYSTEMS...: a silent dry run, which finds a missing corpus before hours are spent on the systems before it.
+rehearse() { [[ $DRY_RUN ]] || (DRY_RUN=1 REHEARSAL=1 build "$@" >/dev/null); }
+
 # add_options ARRAY SYSTEM: append the options of SYSTEM's row. A word in capitals stands for the profile's value.
 add_options() {
     local -n array=$1

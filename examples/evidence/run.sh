@@ -33,7 +33,7 @@ segment_french() {
 
 # French has subwords of its own, so that the English side, and so each compressor, is that of English-German.
 french_data() {
-    step french/text corpus multi30k-french "${DATA:-download}"
+    step french/text corpus multi30k-french "$(place_of multi30k download)"
     step subwords/french learn_subwords sentencepiece $((TRANSLATOR_SUBWORDS * 3 / 4)) french/text/train.fr
     step segmented/french segment_french subwords/french segmented/translation french/text
     step bin/french binarise segmented/french -s en -t fr --srcdict bin/translation/dict.en.txt

@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 BART=${COMPRESSOR:-$BART}
 
-compression_text gigaword
+with_news_crawl gigaword
 build "${SYSTEMS[@]}"
 step notes/data note "Gigaword's standard test set, whose baselines score lower than those of the paper's Table II."
 report --examples 3

@@ -23,10 +23,10 @@ adapted_compressor() {
     build "${TABLE[$1,compressor]}"
     step text/ted source_side text/translation
     train_compressor "$1" --warm-start "models/${TABLE[$1,compressor]}"
-    export_compressor "$1"
+    export_compressor "$1" "${ETC_SEARCH[@]}"
 }
 
-preflight "$IWSLT_GIGABYTES" iwslt wmt
+preflight "$IWSLT_GIGABYTES" iwslt
 compressor_inputs "${SYSTEMS[@]}"
 translation_data iwslt15
 build "${SYSTEMS[@]}"

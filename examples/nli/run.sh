@@ -7,13 +7,18 @@ start_recipe "$@"
 
 evaluate() {
     predict_sets "$1" "matched.jsonl mismatched.jsonl hans.jsonl hans_pairs.jsonl" "${@:2}"
-    if [[ ! $DATA || -d $DATA/probing ]]; then
-        step "probing/$1" probe "models/$1" "${DATA:-download}/probing" "${PROBING[@]}" "${@:2}"
+    if holds probing || passed download; then
+        step "probing/$1" probe "models/$1" "$(place_of probing download)/probing" "${PROBING[@]}" "${@:2}"
     fi
 }
 
 pair_reader() { reader "$1" entailment evaluate "${MNLI[@]}"; }
 
-reader_data nli "${MNLI_SIZES[@]}"
+if [[ $SENTENCE_PAIRS == gigaword ]] && ! holds gigaword; then
+    SENTENCE_PAIRS=google_compression
+    step notes/pairs note "Any compressor that was trained here learnt from Google's pairs, in place of the paper's Gigaword."
+fi
+rehearse "${SYSTEMS[@]}"
+reader_data nli mnli "${MNLI_SIZES[@]}"
 build "${SYSTEMS[@]}"
 report

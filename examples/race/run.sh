@@ -8,6 +8,7 @@ start_recipe "$@"
 evaluate() { predict_sets "$1" race.jsonl "${@:2}"; }
 choice_reader() { reader "$1" choice_reading evaluate "${RACE[@]}"; }
 
-reader_data race "${RACE_SIZES[@]}"
+rehearse "${SYSTEMS[@]}"
+reader_data race race "${RACE_SIZES[@]}"
 build "${SYSTEMS[@]}"
 report

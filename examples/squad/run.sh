@@ -8,6 +8,7 @@ start_recipe "$@"
 evaluate() { predict_sets "$1" squad.json "${@:2}"; }
 span_reader() { reader "$1" span_reading evaluate "${SQUAD[@]}"; }
 
-reader_data squad "${SQUAD_SIZES[@]}"
+rehearse "${SYSTEMS[@]}"
+reader_data squad squad2 "${SQUAD_SIZES[@]}"
 build "${SYSTEMS[@]}"
 report

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 DECODING+=(--moses)
 
-preflight "$EN_DE_GIGABYTES" wmt
+preflight "$EN_DE_GIGABYTES"
 compressor_inputs "${SYSTEMS[@]}"
 translation_data wmt14
 build "${SYSTEMS[@]}"

@@ -8,7 +8,7 @@ start_recipe "$@"
 DECODING+=(--moses)
 BIG+=(--dropout 0.1) # as Vaswani et al. have it for this corpus
 
-preflight "$EN_FR_GIGABYTES" wmt
+preflight "$EN_FR_GIGABYTES"
 compressor_inputs "${SYSTEMS[@]}"
 translation_data wmt14
 build "${SYSTEMS[@]}"

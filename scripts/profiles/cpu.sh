@@ -32,6 +32,7 @@ EN_DE_GIGABYTES=10 EN_FR_GIGABYTES=10 IWSLT_GIGABYTES=10
 
 BIG_SIZE=_small
 BIG=(--encoder-ffn-embed-dim 1024)
+BIG_TRANSLATION=()  # what ITC's first stage does not share
 IWSLT_SUBWORDS=4000
 IWSLT=(--max-update 1000)
 ADAPTATION=(--max-update 30 --total-num-update 30 --warmup-updates 3 --max-tokens 1024)
@@ -48,7 +49,8 @@ BART=facebook/bart-base
 BART_SIZE=_bart_base
 FINE_TUNING=(--lr 1e-4 --lr-scheduler polynomial_decay --clip-norm 1 --disable-validation --keep-interval-updates 1)
 COMPRESSING=(--precision int8)
-PLANNED_SEARCH=(--beam 4 --coverage 0)  # for compressors with length control
+ETC_SEARCH=()  # options of the export, for the paper's ETC compressors
+PLANNED_SEARCH=(--beam 4)  # and for those with length control
 
 SENTENCE_RATIO=0.6
 SENTENCE_LEVEL=(--max-source-positions 128 --max-target-positions 128)
@@ -77,6 +79,7 @@ DISTILLATION=(--max-update 600 --max-tokens 2048 --lr 2e-3 --warmup-updates 200)
 
 ALBERT=albert/albert-base-v2
 BERT=google-bert/bert-base-uncased
+SENTENCE_PAIRS=google_compression  # the recipe whose pairs the compressors learn from for MNLI
 READER_PREDICTION=(--precision bfloat16)
 READER_ETC=(--compressor-beam 1 --compressor-precision int8)
 

@@ -25,6 +25,7 @@ EN_DE_GIGABYTES=600 EN_FR_GIGABYTES=700 IWSLT_GIGABYTES=250
 
 BIG_SIZE=_big
 BIG=(--dropout 0.3 --lr 5e-4)
+BIG_TRANSLATION=(--max-update 300000)  # as Vaswani et al., whose settings the paper follows
 # The paper gives no values for IWSLT's 200,000 pairs, so these are ours.
 IWSLT_SUBWORDS=16000
 IWSLT=(--max-update 12000 --dropout 0.3 --save-interval-updates 200)
@@ -41,6 +42,7 @@ BART=facebook/bart-large
 BART_SIZE=_bart_large
 FINE_TUNING=(--lr 3e-5 --lr-scheduler polynomial_decay --clip-norm 0.1 --save-interval-updates 2000)
 COMPRESSING=(--precision bfloat16)
+ETC_SEARCH=(--coverage 0.2)
 
 SENTENCE_BART_DENOISING=(--max-update 200000 --total-num-update 200000 --warmup-updates 4000 --max-tokens 4096)
 SENTENCE_BART_SUPERVISED=(--max-update 20000 --total-num-update 20000 --warmup-updates 500 --max-tokens 4096)
@@ -62,6 +64,7 @@ DISTILLATION=("${ITC_SUPERVISED[@]}")
 
 ALBERT=albert/albert-xxlarge-v2
 BERT=google-bert/bert-large-uncased
+SENTENCE_PAIRS=gigaword
 READER_PREDICTION=(--precision float32)
 READER_ETC=(--compressor-beam 5)
 
@@ -73,7 +76,7 @@ SQUAD_SIZES=(0 3000 0)
 RACE_SIZES=(0 2000 0)
 MNLI_SIZES=(0 5000 0)
 
-SQUAD=(--max-seq-len 512 --max-update 8000 --batch-size 2 --update-freq 3 --lr 3e-5 --warmup-updates 800
+SQUAD=(--max-seq-len 512 --max-update 6000 --batch-size 2 --update-freq 4 --lr 3e-5 --warmup-updates 600
     --save-interval-updates 1000)
 RACE=(--max-seq-len 512 --max-update 12000 --batch-size 1 --update-freq 4 --lr 1e-5 --warmup-updates 1000
     --save-interval-updates 1000)

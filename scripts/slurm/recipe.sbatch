@@ -5,6 +5,7 @@
 #SBATCH --job-name tc_fairseq
 #SBATCH --ntasks-per-node 1
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --requeue
 #SBATCH --signal B:USR1@120
 #SBATCH --open-mode append

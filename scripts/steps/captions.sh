@@ -2,8 +2,14 @@
 
 # caption_data: text/, subwords/translator and bin/translation.
 caption_data() {
-    [[ $DATA ]] || step download corpus download multi30k
-    step text corpus multi30k-german "${DATA:-download}"
+    local captions=download pairs=download # that download has both
+    if holds multi30k; then
+        captions=$DATA pairs=downloads/google
+        holds google_compression || step downloads/google corpus download google_compression
+    else
+        step download corpus download multi30k
+    fi
+    step text two_corpora "$captions/multi30k" "$(place_of google_compression $pairs)/google_compression" multi30k-german
     step subwords/translator learn_subwords sentencepiece "$TRANSLATOR_SUBWORDS" text/translation/train.{en,de}
     step segmented/translation segment subwords/translator text/translation/{train,valid}.{en,de}
     step bin/translation binarise segmented/translation --source-lang en --target-lang de --joined-dictionary
@@ -29,7 +35,7 @@ caption_compressor() {
     step checkpoints/compressor train bin/compression "etc_compressor$COMPRESSOR_SIZE" "${SEEDS[0]}" \
         "${MODEL[@]}" "${ETC_SUPERVISED[@]}" --compression-ratio "$ETC_RATIO" \
         --warm-start checkpoints/compressor.denoising/checkpoint_last.pt
-    step models/compressor export_model checkpoints/compressor subwords/compressor --ratio "$ETC_RATIO"
+    step models/compressor export_model checkpoints/compressor subwords/compressor --ratio "$ETC_RATIO" "${ETC_SEARCH[@]}"
 }
 
 # caption_itc_compressor: models/itc_compressor. It trains the translator's encoder, so it has that one's subwords.

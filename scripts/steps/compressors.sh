@@ -10,14 +10,34 @@ of_level() {
     echo "${!name}"
 }
 
-# compression_text CORPUS OPTIONS...: text/compression, from google_compression, gigaword or cnndm.
-compression_text() {
-    if [[ ! $DATA && $1 == google_compression ]]; then
-        step downloads/google corpus download google_compression
-    elif [[ ! $DATA && ! $DRY_RUN ]]; then
+# need_corpus NAME: stop if it is one that only the user can give.
+need_corpus() {
+    if [[ $1 != google_compression && (! $DRY_RUN || ${REHEARSAL:-}) ]] && ! holds "$1"; then
         die "the terms of $1 keep us from downloading it. Name its folder's parent with --data: see examples/$1/README.md."
     fi
-    step text/compression corpus compression-text "$1" "${DATA:-downloads/google}" "${@:2}"
+}
+
+# compression_text CORPUS OPTIONS...: text/compression, from google_compression, gigaword or cnndm.
+compression_text() {
+    local options=("${@:2}")
+    need_corpus "$1"
+    [[ $1 != google_compression ]] || holds "$1" || step downloads/google corpus download google_compression
+    ! holds news_crawl || options+=(--news-crawl "$DATA/news_crawl")
+    step text/compression corpus compression-text "$1" "$(place_of "$1" downloads/google)" "${options[@]}"
+}
+
+# with_news_crawl CORPUS: the same, with section 7.1's text to denoise.
+with_news_crawl() {
+    need_corpus "$1"
+    if holds news_crawl; then
+        compression_text "$1"
+    elif [[ ${NEWS_CRAWL_YEARS[*]} ]]; then
+        step downloads/news_crawl corpus download-news-crawl "${NEWS_CRAWL_YEARS[@]}"
+        compression_text "$1" --news-crawl downloads/news_crawl
+    else
+        step notes/crawl note "The compressors denoised the sources of their pairs, in place of the paper's News Crawl."
+        compression_text "$1"
+    fi
 }
 
 # take_subwords bart|own: BART's subwords and dictionary, or ones learnt from the training text.
@@ -83,7 +103,7 @@ baseline() { step "summaries/$1" compress "$1" text/compression/test.src --ratio
 
 compressor() {
     local search=()
-    [[ ${TABLE[$1,model]} == itc ]] || search=(--beam "$(of_level BEAM)")
+    [[ ${TABLE[$1,model]} == itc ]] || search=(--beam "$(of_level BEAM)" "${ETC_SEARCH[@]}")
     train_compressor "$1"
     export_compressor "$1" "${search[@]}"
     summarise "$1" "${COMPRESSING[@]}"

@@ -3,6 +3,23 @@
 # corpus OUTPUT STEP ARGUMENTS...: `python3 -m tc_fairseq.corpora --help` lists the steps.
 corpus() { run python3 -m tc_fairseq.corpora "$2" "$1" "${@:3}"; }
 
+# holds FOLDER: is that corpus in --data?
+holds() { [[ $DATA && -d $DATA/$1 ]]; }
+
+# place_of FOLDER DOWNLOADS: the folder that holds that corpus.
+place_of() { holds "$1" && echo "$DATA" || echo "$2"; }
+
+# two_corpora OUTPUT FOLDER FOLDER STEP ARGUMENTS...: as `corpus`, for a step that looks for both in one place.
+two_corpora() {
+    if [[ ${2%/*} == "${3%/*}" ]]; then
+        corpus "$1" "${@:4}" "${2%/*}"
+    else
+        run mkdir -p "$1.sources"
+        run ln -sfr "$2" "$3" "$1.sources"
+        corpus "$1" "${@:4}" "$1.sources"
+    fi
+}
+
 # note FILE TEXT: a line under the tables, if FILE is in notes/.
 note() { run_into "$1" echo "$2"; }
 

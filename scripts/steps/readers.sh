@@ -22,18 +22,23 @@ probe() {
     run tc-fairseq probe "$2" "$3" --details "$1" "${@:4}"
 }
 
-# reader_data NAME SIZES...: data/train, data/valid and the test sets in data/test.
+# reader_data RECIPE FOLDER SIZES...: data/train, data/valid and the test sets in data/test.
 reader_data() {
-    [[ $DATA ]] || step download corpus download "$1"
-    step data corpus reader-sets "$1" "${DATA:-download}" "${@:2}"
+    holds "$2" || step download corpus download "$1"
+    step data corpus reader-sets "$1" "$(place_of "$2" download)" "${@:3}"
 }
 
-# borrowed_compressor SYSTEM: the user's --compressor, or else the one that another recipe builds.
+# borrowed_compressor SYSTEM RECIPE: the user's --compressor, or else the one that RECIPE builds.
 borrowed_compressor() {
-    local recipe=${TABLE[$1,recipe]}
-    [[ $COMPRESSOR ]] || borrow "$recipe" compressor
-    step "models/$1" take_compressor "${COMPRESSOR:-$recipe/models/compressor}"
+    if [[ -z $COMPRESSOR ]]; then
+        need_corpus "$2"
+        borrow "$2" compressor
+    fi
+    step "models/$1" take_compressor "${COMPRESSOR:-$2/models/compressor}"
 }
+
+sentence_compressor() { borrowed_compressor "$1" "$SENTENCE_PAIRS"; }
+paragraph_compressor() { borrowed_compressor "$1" cnndm; }
 
 # reader_stage_1 SYSTEM CORPUS: ITC's first stage on a pretrained encoder, with the pairs of CORPUS.
 reader_stage_1() {
@@ -44,7 +49,7 @@ reader_stage_1() {
     step "models/$1" export_reader "checkpoints/$1"
 }
 
-sentence_stage_1() { reader_stage_1 "$1" google_compression; }
+sentence_stage_1() { reader_stage_1 "$1" "$SENTENCE_PAIRS"; }
 paragraph_stage_1() { reader_stage_1 "$1" "$ITC_PARAGRAPHS"; }
 
 # reader SYSTEM TASK EVALUATE OPTIONS...: for each seed, train and export it, and call EVALUATE RUN OPTIONS....

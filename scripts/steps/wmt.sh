@@ -20,8 +20,14 @@ compress_corpus() {
 
 # translation_data CORPUS: text/translation, subwords/translator and bin/translation.
 translation_data() {
-    [[ $DATA ]] || step downloads/wmt corpus download-wmt "$TARGET" --url "$WMT_URL"
-    step text/translation corpus translation-text "$1" "$TARGET" "${DATA:-downloads/wmt}"
+    local wmt
+    wmt=$(place_of wmt downloads/wmt)
+    holds wmt || step downloads/wmt corpus download-wmt "$TARGET" --url "$WMT_URL"
+    if [[ $1 == iwslt15 ]]; then
+        step text/translation two_corpora "${DATA:-DIR}/iwslt" "$wmt/wmt" translation-text "$1" "$TARGET"
+    else
+        step text/translation corpus translation-text "$1" "$TARGET" "$wmt"
+    fi
     step tokenised/translation tokenise text/translation/{train,valid}.{en,"$TARGET"}
     step subwords/translator learn_subwords subword-nmt "$TRANSLATOR_SUBWORDS" tokenised/translation/train.{en,"$TARGET"}
     step segmented/translation segment subwords/translator tokenised/translation/{train,valid}.{en,"$TARGET"}
@@ -38,18 +44,12 @@ as_the_source() {
 
 # Section 7.1's text for compressors: News Crawl, and Gigaword for those who hold its licence.
 news_text() {
-    local corpus=gigaword crawl=()
-    if [[ ! $DATA || ! -d $DATA/gigaword ]]; then
-        corpus=google_compression
+    if holds gigaword; then
+        with_news_crawl gigaword
+    else
         step notes/pairs note "The compressors learnt from Google's pairs, in place of the paper's Gigaword."
+        with_news_crawl google_compression
     fi
-    if [[ ! $DATA && ${NEWS_CRAWL_YEARS[*]} ]]; then
-        step downloads/news_crawl corpus download-news-crawl "${NEWS_CRAWL_YEARS[@]}"
-        crawl=(--news-crawl downloads/news_crawl)
-    elif [[ ! $DATA || ! -d $DATA/news_crawl ]]; then
-        step notes/crawl note "The compressors denoised the sources of their pairs, in place of the paper's News Crawl."
-    fi
-    compression_text $corpus "${crawl[@]}"
 }
 
 # news_compressor SYSTEM: an ETC compressor of news. The user's --compressor stands in for `compressor` alone.

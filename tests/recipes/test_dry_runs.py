@@ -60,7 +60,8 @@ def test_subwords_and_dictionaries_come_from_training_text_only(dry_run, argumen
 
 
 def test_paths_with_spaces_stay_whole(dry_run, tmp_path):
-    (tmp_path / "my data").mkdir()
+    for corpus in ("multi30k", "google_compression"):
+        (tmp_path / "my data" / corpus).mkdir(parents=True)
     commands = dry_run("multi30k", "--data", tmp_path / "my data")
     assert commands[0] == ["cd", str(tmp_path / "my work")]
     assert [words[-1] for words in commands if "multi30k-german" in words] == [str(tmp_path / "my data")]
@@ -117,3 +118,41 @@ def test_a_row_names_only_systems_that_exist(table):
     rows = Systems(table.parent).rows
     named = {row[column] for row in rows.values() for column in ("baseline", "start", "compressor") if column in row}
     assert rows and named <= {*rows, *BASELINES}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "held", "downloads"),
+    [
+        ("wmt14_en_de", ["wmt"], {"downloads/google", "downloads/news_crawl"}),
+        ("wmt14_en_de", ["gigaword", "news_crawl"], {"downloads/wmt"}),
+        ("iwslt15", ["iwslt", "gigaword"], {"downloads/wmt", "downloads/news_crawl"}),
+        ("gigaword", ["gigaword"], {"downloads/news_crawl"}),
+        ("multi30k", ["multi30k"], {"downloads/google"}),
+        ("squad", ["cnndm"], {"download"}),
+        ("squad", ["cnndm", "squad2"], set()),
+    ],
+)
+def test_only_what_the_data_lacks_is_downloaded(dry_run, tmp_path, recipe, held, downloads):
+    for corpus in held:
+        (tmp_path / corpus).mkdir()
+    commands = dry_run(recipe, "--profile", "paper", "--data", tmp_path)
+    steps = [words[3:5] for words in commands if words[:3] == ["python3", "-m", "tc_fairseq.corpora"]]
+    assert {output for step, output in steps if step.startswith("download")} == downloads
+
+
+def test_two_corpora_from_two_places_are_read_side_by_side(bash, root, tmp_path):
+    for folder in ("my data/a", "downloads/b"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "file").write_text(f"{folder}\n")
+    setting = 'source "$0/scripts/lib.sh"; DRY_RUN=""; cd "$1"; corpus() { cat "$3"/{a,b}/file; }'
+    twice = 'for _ in 1 2; do two_corpora text "$1/my data/a" downloads/b step; done'
+    assert bash("-c", f"{setting}; {twice}", root, tmp_path).stdout == 2 * "my data/a\ndownloads/b\n"
+
+
+@pytest.mark.parametrize(("profile", "covered"), [("cpu", set()), ("paper", {"compressor", "compressor_supervised"})])
+def test_only_the_papers_etc_compressors_get_its_coverage_penalty(dry_run, profile, covered):
+    systems = "compressor,compressor_supervised,compressor_asides,itc_compressor"
+    commands = [
+        words for words in dry_run("gigaword", "--profile", profile, "--systems", systems) if "--coverage" in words
+    ]
+    assert exported(commands) == covered and all(value(words, "--coverage") == "0.2" for words in commands)

@@ -16,7 +16,7 @@ def commands_of(bash, root, recipe, *options):
 
 def trainings(commands):
     """{name: {option: its last value}}"""
-    options = [dict(zip(words, [*words[1:], ""], strict=True)) for words in commands if words[0] == "fairseq-train"]
+    options = [dict(zip(words, [*words[1:], ""], strict=True)) for words in commands if "fairseq-train" in words]
     return {each["--save-dir"].removeprefix("checkpoints/"): each for each in options}
 
 
@@ -69,3 +69,21 @@ def test_squad_from_data_to_table(bash, root, tmp_path):
     row = json.loads((tmp_path / "work/results.json").read_text())["plain"]
     assert min(row["f1"], row["squad_untuned_f1"]) > 80
     assert row["total"] == 30
+
+
+@pytest.mark.parametrize(("recipe", "folder"), [("squad", "squad2"), ("race", "race")])
+def test_a_corpus_that_only_the_user_can_give_is_missed_before_any_step(bash, root, tmp_path, recipe, folder):
+    (tmp_path / folder).mkdir()
+    options = ["--data", tmp_path, "--work", tmp_path / "work", "--systems", "plain,bef"]
+    result = bash(root / "examples" / recipe / "run.sh", *options)
+    assert result.returncode == 1 and "terms of cnndm" in result.stderr
+    assert not list(tmp_path.glob("work/*"))
+
+
+@pytest.mark.parametrize(("nodes", "gpus"), [(1, 1), (1, 8), (4, 8)])
+def test_any_number_of_gpus_trains_a_reader_with_the_same_batch(bash, root, monkeypatch, nodes, gpus):
+    monkeypatch.setenv("NODES", str(nodes))
+    monkeypatch.setenv("GPUS", str(gpus))
+    found = trainings(commands_of(bash, root, "squad", "--profile", "paper", "--systems", "itc"))
+    for name, unit, batch in (("itc", "--batch-size", 64), ("itc_compressor", "--max-tokens", 32 * 1024)):
+        assert nodes * gpus * int(found[name]["--update-freq"]) * int(found[name][unit]) == batch

@@ -178,7 +178,7 @@ def test_fairseq_accepts_every_command_of_the_paper_profile(bash, root, recipe):
     table = Systems(root / "examples" / recipe)
     for system in {system for group in table.titles for system in table.members(group)}:
         args = found[system][1]
-        assert args.arch.endswith("_big") == system.endswith("_big")
+        assert args.arch.endswith("_big") == system.endswith("_big") == (args.max_update == 300_000)
         assert args.dropout == (
             0.3 if recipe == "iwslt15" or (recipe, args.arch[-4:]) == ("wmt14_en_de", "_big") else 0.1
         )
@@ -204,9 +204,7 @@ def test_a_small_batch_leaves_gpus_idle_rather_than_skip_long_examples(bash, roo
 
 def test_the_preflight_names_every_problem_before_any_work(bash, root, tmp_path, monkeypatch):
     monkeypatch.setenv("GPUS", "0")
-    (profile := tmp_path / "huge.sh").write_text('source "$ROOT/scripts/profiles/paper.sh"\nEN_DE_GIGABYTES=9999999\n')
-    result = bash(
-        root / "examples/wmt14_en_de/run.sh", "--data", tmp_path, "--work", tmp_path / "w", "--profile", profile
-    )
+    (profile := tmp_path / "huge.sh").write_text('source "$ROOT/scripts/profiles/paper.sh"\nIWSLT_GIGABYTES=9999999\n')
+    result = bash(root / "examples/iwslt15/run.sh", "--data", tmp_path, "--work", tmp_path / "w", "--profile", profile)
     assert result.returncode == 1 and not list(tmp_path.glob("w/*"))
-    assert re.search("wmt is missing.*\n.*needs 9999999 GB.*\n.*torch finds none", result.stderr)
+    assert re.search("iwslt is missing.*\n.*needs 9999999 GB.*\n.*torch finds none", result.stderr)
