@@ -87,6 +87,7 @@ READER_ETC=(--compressor-beam 1 --compressor-precision int8)
 ITC_PARAGRAPHS=google_compression  # the recipe whose pairs it learns from for SQuAD and RACE
 READER_ITC=(--freeze-encoder --nat-layers 2 --nat-embed-dim 256 --nat-ffn-embed-dim 512 --nat-attention-heads 4
     --max-update 300 --batch-size 16 --lr 2e-3 --warmup-updates 30)
+READER_DENOISING=()  # if it is to denoise first, what differs for that
 
 # Examples to train, validate and test on; 0 is all.
 SQUAD_SIZES=(1400 120 1000)

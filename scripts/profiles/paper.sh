@@ -1,6 +1,6 @@
 # shellcheck disable=SC2034
-# Eight GPUs, with the paper's data, sizes and ratios, and its translators' schedule. It gives no other schedule, so
-# those are ours. Values that are not set here are those of cpu.sh.
+# Eight GPUs, with the paper's data, sizes and ratios. Like it, translators follow Vaswani et al. It gives no other
+# schedule, so those are ours. docs/recipes.md lists every departure. What is not set here is as in cpu.sh.
 
 WORKERS=$(nproc)
 LOADERS=2
@@ -9,11 +9,13 @@ NEEDS_GPU=1
 
 TRANSLATOR_SUBWORDS=40000
 COMPRESSOR_SUBWORDS=32000
+DECODING=(--beam 4 --lenpen 0.6)
 
 TRANSLATOR_SIZE=""
 COMPRESSOR_SIZE=_big
 
-TRANSLATION=(--max-update 200000 --max-tokens 4096 --lr 7e-4 --warmup-updates 4000 --save-interval-updates 2000)
+TRANSLATION=(--max-update 200000 --max-tokens 4096 --lr 7e-4 --warmup-updates 4000 --save-interval-updates 2000
+    --adam-eps 1e-9)
 ETC_DENOISING=(--max-update 100000 --max-tokens 4096 --lr 5e-4 --warmup-updates 4000 --save-interval-updates 2000)
 ETC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 3e-4 --warmup-updates 4000 --save-interval-updates 1000)
 ITC_SUPERVISED=(--max-update 30000 --max-tokens 4096 --lr 5e-4 --warmup-updates 4000 --save-interval-updates 1000)
@@ -25,7 +27,7 @@ EN_DE_GIGABYTES=600 EN_FR_GIGABYTES=700 IWSLT_GIGABYTES=250
 
 BIG_SIZE=_big
 BIG=(--dropout 0.3 --lr 5e-4)
-BIG_TRANSLATION=(--max-update 300000)  # as Vaswani et al., whose settings the paper follows
+BIG_TRANSLATION=(--max-update 300000)
 # The paper gives no values for IWSLT's 200,000 pairs, so these are ours.
 IWSLT_SUBWORDS=16000
 IWSLT=(--max-update 12000 --dropout 0.3 --save-interval-updates 200)
@@ -71,6 +73,7 @@ READER_ETC=(--compressor-beam 5)
 ITC_PARAGRAPHS=cnndm
 READER_ITC=(--max-seq-len 512 --max-update 20000 --max-tokens 1024 --update-freq 4 --lr 3e-5 --warmup-updates 2000
     --save-interval-updates 2000)
+READER_DENOISING=(--max-update 20000)
 
 SQUAD_SIZES=(0 3000 0)
 RACE_SIZES=(0 2000 0)

@@ -45,6 +45,12 @@ reader_stage_1() {
     local options=("${READER_ITC[@]}" --compression-ratio "$ITC_RATIO")
     add_options options "$1"
     compression_text "$2"
+    if [[ ${READER_DENOISING[*]} ]]; then
+        local denoising=("${options[@]}" "${READER_DENOISING[@]}")
+        [[ $2 != cnndm ]] || denoising+=(--paragraphs)
+        step "checkpoints/$1.denoising" train_reader text/compression/plain reader_compression "${SEEDS[0]}" "${denoising[@]}"
+        options+=(--warm-start "checkpoints/$1.denoising/checkpoint_last.pt")
+    fi
     step "checkpoints/$1" train_reader text/compression reader_compression "${SEEDS[0]}" "${options[@]}"
     step "models/$1" export_reader "checkpoints/$1"
 }

@@ -29,7 +29,7 @@ def test_every_profile_trains_every_manner(bash, root, recipe, task, profile):
     assert {
         name: (options["--task"], options.get("--manner"))
         for name, options in found.items()
-        if name != "itc_compressor"
+        if not name.startswith("itc_compressor")
     } == {
         "plain": (task, None),
         "bef": (task, "etc_pipeline"),
@@ -41,6 +41,9 @@ def test_a_system_s_suffixes_choose_its_encoder_verifier_and_length(bash, root):
     options = ["--profile", "paper", "--systems", "itc_bert_verifier,bef_verifier_256", "--seeds", "1,2"]
     found = trainings(commands_of(bash, root, "squad", *options))
     assert found["itc_bert_verifier.seed2"]["--warm-start"] == "models/itc_compressor_bert"
+    assert (
+        found["itc_compressor_bert"]["--warm-start"] == "checkpoints/itc_compressor_bert.denoising/checkpoint_last.pt"
+    )
     assert found["itc_compressor_bert"]["--encoder"] == "google-bert/bert-large-uncased"
     assert [found[name]["--max-seq-len"] for name in ("itc_bert_verifier", "bef_verifier_256")] == ["512", "256"]
     assert "--verifier" in found["bef_verifier_256"]
