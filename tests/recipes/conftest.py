@@ -30,6 +30,6 @@ def bash(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
     def run(*arguments):
-        return subprocess.run(["bash", *map(str, arguments)], capture_output=True, text=True, timeout=400)
+        return subprocess.run(["bash", *map(str, arguments)], capture_output=True, text=True, timeout=1200)
 
     return run

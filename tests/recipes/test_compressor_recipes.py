@@ -63,7 +63,8 @@ def test_fairseq_accepts_every_training_of_every_profile(bash, root, recipe, pro
     systems = re.search(r"any of (\S+)", bash(script, "--help").stdout)[1]
     result = bash(script, "--dry-run", "--profile", profile, "--systems", systems)
     assert set(re.findall(r"^# summaries/(\w+)", result.stdout, re.MULTILINE)) == set(systems.split(","))
-    trainings = [shlex.split(line)[1:] for line in result.stdout.splitlines() if line.startswith("fairseq-train")]
+    commands = re.sub(r" --warm-start \S+", "", result.stdout)  # the parser would read it, and a dry run made none
+    trainings = [shlex.split(line)[1:] for line in commands.splitlines() if line.startswith("fairseq-train")]
     assert len(trainings) >= 5
     for arguments in trainings:
         args = options.parse_args_and_arch(options.get_training_parser(), arguments)

@@ -161,7 +161,8 @@ def trainings(bash, root, recipe, *options):
     result = bash(root / "examples" / recipe / "run.sh", "--dry-run", "--profile", "paper", *options)
     assert result.returncode == 0, result.stderr
     found = {}
-    for words in map(shlex.split, result.stdout.splitlines()):
+    commands = re.sub(r" --warm-start \S+", "", result.stdout)  # the parser would read it, and a dry run made none
+    for words in map(shlex.split, commands.splitlines()):
         if words[0] == "fairseq-preprocess":
             parsing.get_preprocessing_parser().parse_args(words[1:])
         elif "fairseq-train" in words:
