@@ -18,6 +18,7 @@ from commands import NAT, TINY
 import tc_fairseq
 from tc_fairseq.corpora import wmt
 from tc_fairseq.files.lines import read_lines
+from tc_fairseq.networks.config import ModelConfig
 from tc_fairseq.reports.systems import Systems
 
 EN = ["The old cat's dog, too.", "A lone\rCR and a\x85break stay here.", "", "A red-haired fox runs."]
@@ -184,7 +185,7 @@ def test_fairseq_accepts_every_command_of_the_paper_profile(bash, root, recipe):
             0.3 if recipe == "iwslt15" or (recipe, args.arch[-4:]) == ("wmt14_en_de", "_big") else 0.1
         )
         if plotted := table[system].get("plotted"):
-            assert args.compression_ratio == float(plotted.split()[-1])
+            assert ModelConfig.of(vars(args)).compression_ratio == float(plotted.split()[-1])
 
 
 @pytest.mark.parametrize(("nodes", "gpus", "launcher"), [(1, 1, ""), (1, 8, ""), (4, 8, ""), (4, 8, "torchrun")])
