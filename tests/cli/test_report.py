@@ -110,6 +110,26 @@ def test_a_system_that_was_made_from_earlier_data_is_left_out(work):
     assert work.results() == {}
 
 
+def test_a_span_reader_is_scored_with_its_threshold_and_without(work):
+    question = {"id": "q", "question": "Who?", "answers": [{"text": "Ann", "answer_start": 0}]}
+    work.put("data/test/squad.json", {"data": [{"paragraphs": [{"context": "Ann sang.", "qas": [question]}]}]})
+    work.finish("predictions/plain/squad")
+    work.put("predictions/plain/squad/answers.json", {"q": "Ann"})
+    work.put("predictions/plain/squad/details.json", {"q": {"text": "Ann", "null_odds": 1}})
+    row = work.results()["plain"]
+    assert (row["f1"], row["squad_untuned_f1"], row["total"]) == (100, 0, 1)
+
+
+def test_each_set_of_an_entailment_reader_has_its_own_keys(work):
+    pair = {"pairID": "p", "sentence1": "Ann sang.", "sentence2": "Ann sang.", "gold_label": "entailment"}
+    for name, answer in {"matched": "entailment", "mismatched": "neutral"}.items():
+        work.put(f"data/test/{name}.jsonl", pair)
+        work.finish(f"predictions/plain/{name}")
+        work.put(f"predictions/plain/{name}/answers.json", {"p": answer})
+    row = work.results()["plain"]
+    assert (row["accuracy"], row["mismatched_accuracy"]) == (100, 0)
+
+
 def test_readers_are_tested_over_seeds_too(work):
     for run, score in {"plain": 100, "bef": 100, "bef.seed2": 0}.items():
         work.finish(f"probing/{run}", {"tense": [score] * 30})
