@@ -11,7 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import bart, commands, decoding, noising, training
+from benchmarking import bart, commands, compressors, decoding, noising, training
 from benchmarking.measuring import isolated
 
 PARTS = {
@@ -24,6 +24,8 @@ PARTS = {
     "fusion": decoding.fusion,
     "compress": decoding.compressors,
     "bart": bart.articles,  # from the work folder of examples/cnndm, beside --work
+    "selecting-speed": compressors.speed,  # from that of examples/google_compression, as is the next
+    "selecting-quality": compressors.quality,
 }
 
 
@@ -37,7 +39,8 @@ def main() -> None:
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(unknown)}")
     parts = arguments.parts or list(PARTS)
-    if not all(part.endswith(("-base", "bart")) for part in parts) and not (arguments.work / "models/plain").is_dir():
+    needs_work = not all(part.endswith(("-base", "bart")) or part.startswith("selecting") for part in parts)
+    if needs_work and not (arguments.work / "models/plain").is_dir():
         parser.error(f"{arguments.work} has no models. Run examples/multi30k/run.sh first, or only the base parts.")
 
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
