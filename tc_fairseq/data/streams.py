@@ -23,7 +23,7 @@ def load_stream(
     truncate_to: int | None = None,
 ) -> Stream | None:
     """What `--only-source` wrote, put together as fairseq's translation task does its source."""
-    parts = []
+    parts: list[Stream] = []
     while (part := _load_part(folder, f"{split}{len(parts) or ''}", language, dictionary)) is not None:
         if truncate_to:
             cut = TruncateDataset(StripTokenDataset(part, EOS), truncate_to - 1)

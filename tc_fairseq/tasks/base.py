@@ -91,7 +91,9 @@ class BaseTask(Seq2SeqBuildingTask):
         self.report = LossReport(translates=not self.spec.is_compressor)
         if (generator := self.own_generator(models, args)) is None:
             return super().build_generator(models, args, *more, **kwargs)
-        if reads_single_sentences(self.spec.config, self.several_sentences):
+        config, settings = self.spec.config, self.checkpoint and self.checkpoint.settings
+        splits = settings.split_sentences if settings else reads_single_sentences(config, self.several_sentences)
+        if splits:
             generator.search = partial(by_sentence, generator.search, self.source, self.target)
         return generator
 

@@ -93,7 +93,9 @@ class CompressionTask(BaseTask):
         if needs_stock_generator(args):
             self.refuse_flags("length_alpha", "coverage_beta", because="fairseq's own searches have no Eq. 4-6")
             return None
-        self.refuse_flags("lenpen", because="a compression's length is normalised by Eq. 5, with --length-alpha")
+        # From Python, or in --eval-bleu-args, there is no flag: only a value that asks for something shows.
+        if "lenpen" in self.cfg.given_flags.split() or getattr(args, "lenpen", 1) != 1:
+            raise UserError("--lenpen is for translation. Give a compressor Eq. 5's --length-alpha.")
         alpha = self.given.get("length_alpha", SearchOptions.alpha)
         beta = self.given.get("coverage_beta", SearchOptions.beta)
         options = search_options(args, models[0].precision, alpha=alpha, beta=beta)

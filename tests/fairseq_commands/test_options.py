@@ -144,6 +144,10 @@ def test_a_folder_records_whether_its_model_read_single_sentences(tmp_path, seve
     train(tmp_path, "etc_compressor_small", tmp_path / "saved", "--disable-validation", *options, updates=1)
     tc("export", tmp_path / "saved", "-o", tmp_path / "model")
     assert json.loads((tmp_path / "model/config.json").read_text())["split_sentences"] is split
+    hub, sentence = from_pretrained(tmp_path / "model"), "The cat sat ."
+    assert (hub.translate(f"{sentence} {sentence}") == " ".join([hub.translate(sentence)] * 2)) is split
+    with pytest.raises(UserError, match="--length-alpha"):
+        hub.translate(sentence, lenpen=2)
 
 
 def test_validate_reads_the_compressions_of_the_data_that_it_is_given(work, tmp_path):
