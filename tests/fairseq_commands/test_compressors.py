@@ -118,8 +118,8 @@ def test_etc_joint_gives_its_compressor_raw_text(work, from_bart):
     bart, tokens = tc_fairseq.load(work / "bart"), ["cat", "&apos;s", "red", "@-@", "fox", "."]
     host = Vocabulary([*SPECIAL_SYMBOLS, *tokens])
     settings = config(manner="etc_joint", fusion="bbf", source_moses="en")
-    manner = Seq2SeqSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder.manner
-    read, *_ = manner.choose_words(padded([host.encode(tokens)]), 0.6)
+    encoder = Seq2SeqSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder
+    read, *_ = encoder.manner.choose_words(encoder.base(padded([host.encode(tokens)])), 0.6)
     assert bart.spec.source.decode(read[0].tolist()) == "cat's red-fox."
 
 
