@@ -17,7 +17,7 @@ from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.chunks import chunk_ends
 from tc_fairseq.text.length import budget, ratio_for
 from tc_fairseq.text.results import Result, losses_of
-from tc_fairseq.text.sentences import sentence_ends, split_sentences
+from tc_fairseq.text.sentences import sentence_ends, split_outside_quotations
 from tc_fairseq.text.units import excerpt, joined, split_words, units_of, word_spans
 from tc_fairseq.text.vocabulary import UNK
 
@@ -59,7 +59,7 @@ def written(
 def _chunks(engine: Engine, line: str, ratio: float) -> list[Chunk]:
     """A sentence at a time or the whole line; and of either, no more than the model reads."""
     vocabulary, longest, chunks = engine.spec.source, engine.spec.config.max_source_positions - 1, []
-    for text in (split_sentences(line) if engine.splits_sentences else []) or [line]:
+    for text in (split_outside_quotations(line) if engine.splits_sentences else []) or [line]:
         pieces = engine.segment(text)
         tokens, cuts = vocabulary.encode(pieces), []
         if len(tokens) > longest:

@@ -7,6 +7,7 @@ from tc_fairseq.text.units import CURRENCIES, NUMBER
 
 _CORE = re.compile(rf"(?:(?<!\w)[-+−](?=[\d{CURRENCIES}]))?[\w<{CURRENCIES}](?:.*[\w>%‰{CURRENCIES}])?")
 _FRAGILE = re.compile(rf"[\d{CURRENCIES}]|\w[-.@/:&]+\w|<unk>")
+_SUFFIX = re.compile(r"(?<=\d)-[^\W\d].*|-(?:\w+ed|born|run|era|area|style)")  # as in "30-year-old", "London-based"
 _PIECE = re.compile(r"[^\W_]+")
 STEM_LETTERS = 4  # "Syrian" may stand for "Syria"
 
@@ -66,7 +67,7 @@ def _digits(core: str) -> str:
 
 
 def _is_part(part: str, whole: str) -> bool:
-    if part == whole or (part.isdigit() and re.match(rf"{part}-[^\W\d]", whole)):  # the 30 of "30-year-old" is whole
+    if part == whole or (whole.startswith(part) and _SUFFIX.fullmatch(whole, len(part))):
         return False
     if "<unk>" in part:
         return all(known in whole for known in part.split("<unk>"))

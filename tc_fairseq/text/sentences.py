@@ -17,6 +17,7 @@ _ABBREVIATION = re.compile(
 _BEFORE_NUMBER = re.compile(
     r"\W*(?:[Nn]os?|Nr|R[st]|Ps|Hwy|Ch|Sec|Art|Abs|Vol|Fig|pp|approx|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)"
 )
+_REPORTED = re.compile(r"""(?<!\S)(?:``|["“])(?:(?!''|``)[^"“”])*,(?:''|["”])""")
 _BEFORE_ORDINAL = re.compile("(?i)am|im|vom|zu[mr]|beim|d(?:er|ie|as|en|em|es)|")  # in German, or a list's number
 
 
@@ -38,6 +39,14 @@ def sentence_spans(line: str) -> list[Span]:
     spans = word_spans(line)
     cuts = sorted({0, *sentence_ends([line[start:end] for start, end in spans]), len(spans)})
     return [(spans[first][0], spans[after - 1][1]) for first, after in pairwise(cuts)]
+
+
+def split_outside_quotations(line: str) -> list[str]:
+    """For a compressor, `"It rained. We left," she said.` is one sentence: the quotation is its object."""
+    quotations = [match.span() for match in _REPORTED.finditer(line)]
+    inside = {place for start, end in quotations for place in range(start, end)}
+    ends = [end for _, end in sentence_spans(line) if end not in inside]
+    return [line[start:end].strip() for start, end in pairwise([0, *ends])]
 
 
 def split_sentences(line: str) -> list[str]:

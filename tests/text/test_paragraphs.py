@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tc_fairseq.text.chunks import chunk_ends
 from tc_fairseq.text.noise import OBJECTIVES, Noise
-from tc_fairseq.text.sentences import split_sentences
+from tc_fairseq.text.sentences import split_outside_quotations, split_sentences
 from tc_fairseq.text.units import split_words
 from tc_fairseq.text.vocabulary import SPECIAL_SYMBOLS, Vocabulary
 
@@ -102,3 +102,8 @@ def test_dae_moves_words_by_three_places_at_most(seed):
     noisy, _, target = Noise(dropout=0, objective="dae").pair(WORDS, [], random.Random(seed), mask="_", spell=str)
     assert target == WORDS != noisy
     assert max(abs(WORDS.index(word) - place) for place, word in enumerate(noisy)) <= 3
+
+
+def test_a_reported_quotation_stays_with_its_sentence():
+    sentences = ['"It rained. We left," she said.', 'He said "Go.', 'Now."', "``Yes. No,'' he said.", "Done."]
+    assert split_outside_quotations(" ".join(sentences)) == sentences

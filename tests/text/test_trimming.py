@@ -62,6 +62,7 @@ def test_a_broken_unit_is_made_whole_or_left_out(source, written, with_room, wit
     [
         ("Two people died in 2013.", "2 people died", "people died"),
         ("A 30-year-old man was held.", "Man, 30, held", "Man, 30, held"),
+        ("A London-based firm grew.", "A London firm grew.", "A London firm grew."),
         ("He woke at 9 a.m. to rain.", "He saw a storm", "He saw a storm"),
         ("Miller's dog barked.", "Miller has a high-pitched dog", "Miller has a high-pitched dog"),
     ],
