@@ -65,7 +65,7 @@ def small(work: Path, scratch: Path) -> None:
         **_ours("`plain`, not pruned,", plain, "int8", prune=False),
         **_ours("`bbf`", bbf, "int8"),
         **_ours("`bbf` with its compressor,", replace(bbf, compressions=None), "int8"),
-        **_ours("`itc`", itc, "int8"),
+        **(_ours("`itc`", itc, "int8") if itc.folder.exists() else {}),
     }
     quality = "BLEU", lambda h: bleu(h, references)[0]
     compare("Decoding, Multi30k test 2016", rows, "Sentences/s", len(references), quality)

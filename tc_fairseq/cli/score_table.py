@@ -87,7 +87,8 @@ def print_scores(score: Callable[[str], Scored], systems: list[str], baseline: s
         _print_aligned(_one_system(first, tests[systems[0]]))
     else:
         rows = [_row(file, each, tests.get(file, {}) if file != baseline else {}) for file, each in scored.items()]
-        headings = list(max(rows, key=len))
+        fullest = max(rows, key=len)
+        headings = list(fullest)
         _print_aligned([headings, *([row.get(heading, "") for heading in headings] for row in rows)])
         write_lines("-", filter(None, ["± is half the 95% confidence interval", first.signature]))
 

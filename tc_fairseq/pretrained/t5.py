@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 lazy from sentencepiece import SentencePieceProcessor
-lazy from sentencepiece.sentencepiece_model_pb2 import ModelProto
+lazy from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.errors import UserError

@@ -64,7 +64,7 @@ class AidedTranslationTask(BaseTask):
         if not from_checkpoint and not self.spec.config.manner_class.holds_compressor:
             self.refuse_flags("compressor", because="in training, only ETC Joint takes a compressor")
         if self.spec.config.reads_compressions:
-            self.compressor = self.cfg.compressor or (self.checkpoint and self.checkpoint.bundled_compressor)
+            self.compressor = self.cfg.compressor or (self.checkpoint.bundled_compressor if self.checkpoint else None)
             self.stream_ratio = self.given.get("compression_ratio")
         if self.has_saved_config and self.checkpoint:
             self._adopt_saved_config(self.checkpoint)

@@ -61,4 +61,5 @@ def _goes_on(before: str, final: re.Match[str], following: str) -> bool:
         return True
     is_ordinal = stem.isdigit() and len(stem) < 3 and _BEFORE_ORDINAL.fullmatch(before)
     is_short = _ABBREVIATION.fullmatch(stem) or (following[:1].isdigit() and _BEFORE_NUMBER.fullmatch(stem))
-    return word[len(stem)] == "." and bool(is_ordinal or is_short)
+    is_dateline = before.isupper() and before.endswith(",") and stem.istitle()  # "BIRMINGHAM, Ala."
+    return word[len(stem)] == "." and bool(is_ordinal or is_short or (is_dateline and len(stem) <= 5))

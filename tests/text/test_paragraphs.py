@@ -25,6 +25,7 @@ WORDS = [f"w{number}" for number in range(40)]
         ['He said "Go."', "She went (at last.)", "The end"],
         ["he said , `` go . ''", "she went ."],
         ["Apple Inc. CEO Tim Cook was No. 1 on Jan. 5.", "No.", "He left."],
+        ["SALEM, Ore. Police closed a road.", "It is open now."],
         ["Is it plan B?", "Yes."],
         ["Er kam am 3. Oktober, z.B. mit Dr. Roth.", "Es waren 3.", "Dann ging er."],
         ["The Dept. Of Health sued non-U.S. Firms over Nos. 4 and 5.", "It wasn't.", "They won."],
