@@ -13,6 +13,14 @@ general_compressor() {
     summarise "$1"
 }
 
+word_scorer() {
+    local options=(--nat-layers 0)
+    add_options options "$1"
+    step "checkpoints/$1" train_reader text/compression/all reader_compression "${SEEDS[0]}" "${options[@]}"
+    step "models/$1" export_reader "checkpoints/$1"
+    summarise "$1"
+}
+
 # distil FOLDER TEACHER TEXT: the pairs of TEXT, and its unlabelled lines with the teacher's compressions.
 distil() {
     run mkdir -p "$1"

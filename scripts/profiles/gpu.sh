@@ -45,6 +45,7 @@ PARAGRAPH_DENOISING=(--max-update 3000 --max-tokens 16384 --lr 2e-3 --warmup-upd
 PARAGRAPH_SUPERVISED=(--max-update 3000 --max-tokens 16384 --lr 2e-3 --warmup-updates 500)
 
 ASIDES=(--max-update 500 --total-num-update 500 --warmup-updates 50 --max-tokens 4096)
+SCORER=(--max-update 4000 --max-tokens 4096 --lr 3e-4 --warmup-updates 200 --save-interval-updates 1000)
 GENERAL=(--max-update 4000 --total-num-update 4000 --warmup-updates 300 --max-tokens 4096 --save-interval-updates 1000)
 DISTILLED_LINES=200000
 DISTILLATION=(--max-update 6000 --max-tokens 16384 --lr 2e-3 --warmup-updates 1000)

@@ -36,6 +36,7 @@ def write_text(output: Path, corpus: str, data: Path, *, unlabelled: int = 0, ne
 
     Beside them goes text without pairs: plain/ to denoise, short/ and long/ for asides, and up to `unlabelled` lines
     of unlabelled.src to distil on. `news_crawl` is a folder of more plain text, by default DATA/news_crawl.
+    Of Google's corpus, all/ has the restored pairs too.
     """
     splits, crawl = CORPORA[corpus](data), news_crawl or data / "news_crawl"
     write_pairs(output / "test", splits["test"], "src", "tgt")
@@ -57,6 +58,10 @@ def write_text(output: Path, corpus: str, data: Path, *, unlabelled: int = 0, ne
         for name, lines in texts.items():
             (output / name).mkdir(exist_ok=True)
             write_lines(output / name / f"{split}.src", lines)
+
+    if corpus == "google_compression":
+        write_pairs(output / "all/train", google.all_pairs(splits), "src", "tgt")
+        write_pairs(output / "all/valid", splits["valid"], "src", "tgt")
 
     restored = [source for source, _ in splits.get("restored", [])]
     random.Random(1).shuffle(restored)

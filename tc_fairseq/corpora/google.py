@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tc_fairseq.corpora.google_lower import UNKNOWN, WORD, Restorer
-from tc_fairseq.corpora.layout import Pairs, read_pairs, write_pairs
+from tc_fairseq.corpora.layout import Pairs, Splits, read_pairs, write_pairs
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean
 from tc_fairseq.files.records import read_json_blocks
@@ -17,6 +17,7 @@ FILES = ["comp-data.eval.json.gz", *(f"sent-comp.train{part:02}.json.gz" for par
 URLS = [f"{SITE}/{name}" for name in FILES]
 HELD_OUT = 1000
 MAX_WORDS = 80
+CASED_REPEATS = 3  # restored text is only nearly raw, so the few pairs that really are get more weight
 
 
 def read_google(path: str | Path) -> Iterator[Example]:
@@ -70,6 +71,12 @@ def read_splits(data: Path, cased_text: Iterable[str] = ()) -> dict[str, Pairs]:
         restored = (restorer.restore(*pair) for pair in trainable(read_pairs(folder / "lower/train"), held_out))
         splits["restored"] = [pair for pair in restored if pair]
     return splits
+
+
+def all_pairs(splits: Splits) -> list[Example]:
+    """The cased training pairs, and the restored ones if there are any."""
+    cased, restored = list(splits["train"]), list(splits["restored"])
+    return CASED_REPEATS * cased + restored if restored else cased
 
 
 def lay_out(*downloads: Path) -> None:

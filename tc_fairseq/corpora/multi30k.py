@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from tc_fairseq.corpora import google
-from tc_fairseq.corpora.layout import Pairs, read_pairs, write_pairs
+from tc_fairseq.corpora.layout import Pairs, Splits, read_pairs, write_pairs
 
 SITE = "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw"
 SPLITS = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
 URLS = [f"{SITE}/{split}.{language}.gz" for split in SPLITS.values() for language in ("en", "de", "fr")]
-CASED_REPEATS = 3  # restored text is only nearly raw, so the few pairs that really are get more weight
 
 
 def read_captions(data: Path, language: str) -> dict[str, Pairs]:
@@ -19,12 +18,11 @@ def write_german(output: Path, data: Path) -> None:
     """Write English-German in translation/, and for its compressors Google's pairs in compression/, and denoising/."""
     captions = read_captions(data, "de")
     news = google.read_splits(data, [source for source, _ in captions["train"]])
-    if news["restored"]:
-        news["train"] = CASED_REPEATS * news["train"] + news["restored"]
+    pairs: Splits = {**news, "train": google.all_pairs(news)}
 
     for split in captions:
         write_pairs(output / "translation" / split, captions[split], "en", "de")
-        write_pairs(output / "compression" / split, news[split], "src", "tgt")
+        write_pairs(output / "compression" / split, pairs[split], "src", "tgt")
     for split in ("train", "valid"):
         write_pairs(output / "denoising" / split, captions[split], "src")
 

@@ -68,7 +68,8 @@ def test_fairseq_accepts_every_training_of_every_profile(bash, root, recipe, pro
     assert len(trainings) >= 5
     for arguments in trainings:
         args = options.parse_args_and_arch(options.get_training_parser(), arguments)
-        assert args.task == "compression" and args.max_update > 0 and bool(args.paragraphs) == (recipe == "cnndm")
+        assert args.task == ("reader_compression" if args.save_dir.endswith("itc_pretrained") else "compression")
+        assert args.max_update > 0 and bool(args.paragraphs) == (recipe == "cnndm")
 
 
 def test_a_compressor_that_is_already_in_its_place_survives(bash, root, tmp_path):
