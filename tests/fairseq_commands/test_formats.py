@@ -12,7 +12,7 @@ import tc_fairseq
 FORMATS = Path(__file__).resolve().parents[1] / "formats"
 OUTPUTS = {
     f"{version}/{system}": outputs
-    for version in "123"
+    for version in "1234"
     for system, outputs in json.loads((FORMATS / version / "outputs.json").read_text()).items()
 }
 
