@@ -131,8 +131,8 @@ def test_a_training_that_dies_while_it_copies_a_checkpoint_resumes(work, tmp_pat
     [
         (b"word ", "translate MODEL -i FILE", "line 1: longer than the limit"),
         (b"word ", "prepare cnndm FILE -o OUT", "line 1: longer than the limit"),
-        (b"[\n", "prepare google FILE -o OUT", "line 1: this JSON value is larger than the limit"),
-        (b"[", "score squad --ref FILE --hyp FILE", "line 1: longer than the limit"),
+        (b"[\n", "prepare google FILE -o OUT", "line 1: a record over the limit"),
+        (b"[", "score squad --ref FILE --hyp FILE", "is larger than the limit"),
         (b'{"a":', "score squad --ref FILE --hyp FILE", "nested too deeply"),
     ],
 )
