@@ -11,6 +11,7 @@ from tc_fairseq.inference.fertility import ScoredLine
 from tc_fairseq.metrics.copying import Tally
 from tc_fairseq.networks.spec import COMPRESSION
 from tc_fairseq.text.length import budget
+from tc_fairseq.text.ranking import for_longer, for_shorter
 from tc_fairseq.text.results import Result, losses_of
 from tc_fairseq.text.selection import best_units
 from tc_fairseq.text.units import excerpt
@@ -36,14 +37,24 @@ def selected(
     for scored in lines:
         sizes = scored.subwords if engine.spec.task == COMPRESSION and not words else scored.words
         limit, worthwhile = words or budget(sum(sizes), ratio), _worthwhile(engine, scored.fertility, sizes)
-        kept = best_units(
-            scored.fertility, sizes, limit, worthwhile=None if fill else worthwhile, required=_touched(scored, patterns)
-        )
+        ranks = _ranks(engine, scored, has_room=worthwhile <= limit, fill=fill)
+        required = _touched(scored, patterns)
+        kept = best_units(ranks, sizes, limit, worthwhile=None if fill else worthwhile, required=required)
         text = clean(excerpt(scored.line, [scored.units[unit] for unit in kept]))
         tally.add(clean(scored.line), text, capped=worthwhile > limit)
         losses = losses_of(unknown=scored.has_unknown, over_budget=sum(sizes[unit] for unit in kept) > limit)
         spans = [(*scored.units[unit], round(scored.fertility[unit], 4)) for unit in kept]
         yield Result(text, losses, kept=[{"start": start, "end": end, "score": score} for start, end, score in spans])
+
+
+def _ranks(engine: Engine, scored: ScoredLine, *, has_room: bool, fill: bool) -> Sequence[float]:
+    """Fertility, as in Eq. 8, unless a scorer of single sentences is asked for another length than its own."""
+    if not (engine.spec.config.only_scores and engine.splits_sentences) or (has_room and not fill):
+        return scored.fertility
+    units = [scored.line[start:end] for start, end in scored.units]
+    if has_room:
+        return for_longer(units, [chance > engine.settings.keep_above for chance in scored.fertility])
+    return for_shorter(units, scored.fertility)
 
 
 def _worthwhile(engine: Engine, fertility: Sequence[float], sizes: Sequence[int]) -> int:

@@ -9,6 +9,7 @@ import transformers
 from commands import NAT, tc
 from reader_toys import COLOURS, tokenizer, train_reader
 
+import tc_fairseq
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.checkpoints.folder import ModelFolder, located
 from tc_fairseq.checkpoints.settings import ReaderSettings
@@ -50,6 +51,12 @@ def test_a_scorer_learns_what_to_keep_with_nothing_but_its_predictor(scorer):
     added = {name.rpartition(".")[0] for name in folder.model.weights if not name.startswith("encoder.base.")}
     assert added == {"encoder.manner.fertility_predictor"}
     assert folder.settings.split_sentences is True
+
+
+def test_a_scorer_fills_its_budget_with_the_neighbours_of_what_it_keeps(scorer):
+    model, lines = tc_fairseq.load(scorer), ["the old small tree red blue cat sees a dog", ""]
+    assert model.compress(lines, words=4) == ["red blue", ""]
+    assert model.compress(lines, words=5, fill=True) == ["tree red blue cat sees", ""]
 
 
 def test_a_folder_records_that_its_lines_held_several_sentences(encoder, tmp_path):
