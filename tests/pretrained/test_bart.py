@@ -25,6 +25,7 @@ from tc_fairseq.pretrained.bart import read_bart
 from tc_fairseq.pretrained.hugging_face import Repository
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.length import budget
+from tc_fairseq.text.sentences import split_sentences
 from tc_fairseq.text.subwords import byte_level_symbols
 from tc_fairseq.text.trimming import opening
 
@@ -180,4 +181,8 @@ def test_the_real_bart_matches_transformers_on_an_article(shared_data):
     greedy = model.generate(
         **tokenizer(article, return_tensors="pt"), num_beams=1, early_stopping=False, length_penalty=1
     )
-    assert Model(CNN).compress([article], beam=1) == [clean(tokenizer.decode(greedy[0], skip_special_tokens=True))]
+    sentences, ours = split_sentences(tokenizer.decode(greedy[0], skip_special_tokens=True)), Model(CNN)
+    assert "2-1" in sentences[1] and "2-1" not in article, "BART makes up the match's score"
+    assert ours.compress([article], beam=1) == [" ".join([sentences[0], *sentences[2:]])]
+    lone = "Police arrested John Miller's neighbour after a fight in the street."
+    assert ours.compress([lone], details=True) == [{"text": lone, "losses": ["over_budget"]}]
