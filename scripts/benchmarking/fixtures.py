@@ -58,4 +58,5 @@ def make_peers(folder: Path, peers: Path) -> None:
         weights.update(zip(parts, tensor.chunk(len(parts)), strict=True))
     peers.mkdir()
     torch.save({"args": args, "model": weights}, peers / "stock.pt")
-    FairseqConverter(str(peers / "stock.pt"), str(folder)).convert(str(peers / "ctranslate2"))
+    with torch.serialization.safe_globals([Namespace]):
+        FairseqConverter(str(peers / "stock.pt"), str(folder)).convert(str(peers / "ctranslate2"))
