@@ -62,6 +62,7 @@ def start(recipe):
 
     def start(*options):
         command = ["bash", *recipe, *options]
+        command = ["env", "--default-signal=HUP", *command]  # which nohup would have the recipe ignore
         processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True))
         return processes[-1]
 
