@@ -41,8 +41,8 @@ def test_every_profile_builds_every_system(dry_run, profile):
 @pytest.mark.parametrize(
     ("recipe", "options", "models"),
     [
-        ("quickstart", [], {"compressor", "plain", "bbf", "itc_compressor", "itc"}),
-        ("quickstart", ["--systems", "itc"], {"itc_compressor", "itc"}),
+        ("synthetic", [], {"compressor", "plain", "bbf", "itc_compressor", "itc"}),
+        ("synthetic", ["--systems", "itc"], {"itc_compressor", "itc"}),
         ("multi30k", [], {"compressor", "plain", "bbf"}),
         ("multi30k", ["--systems", "etc_joint"], {"compressor", "etc_joint"}),
         ("multi30k", ["--systems", "plain", "--seeds", "3,4"], {"plain", "plain.seed4"}),
@@ -52,7 +52,7 @@ def test_a_system_brings_what_it_depends_on_and_no_more(dry_run, recipe, options
     assert exported(dry_run(recipe, *options)) == models
 
 
-@pytest.mark.parametrize("arguments", [["quickstart"], ["multi30k", "--systems", EVERY_SYSTEM]])
+@pytest.mark.parametrize("arguments", [["synthetic"], ["multi30k", "--systems", EVERY_SYSTEM]])
 def test_subwords_and_dictionaries_come_from_training_text_only(dry_run, arguments):
     learners = [words for words in dry_run(*arguments) if "learn" in words or words[0] == "cat"]
     assert learners

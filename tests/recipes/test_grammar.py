@@ -9,7 +9,7 @@ from tc_fairseq.text import subwords
 
 @pytest.fixture
 def grammar(script):
-    return script("examples/quickstart/grammar.py")
+    return script("examples/synthetic/grammar.py")
 
 
 @pytest.fixture

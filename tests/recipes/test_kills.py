@@ -20,7 +20,7 @@ from commands import PLUGIN, records
 
 pytestmark = pytest.mark.slow
 
-TOOLS, QUICKSTART = Path(sys.executable).parent, [PLUGIN.parent / "examples/quickstart/run.sh"]
+TOOLS, SYNTHETIC = Path(sys.executable).parent, [PLUGIN.parent / "examples/synthetic/run.sh"]
 EARLIER = b"an earlier result\n"
 POLL_SECONDS = 0.01
 
@@ -44,13 +44,13 @@ def finish(recipe, work):
 
 
 @pytest.fixture(scope="module")
-def quickstart(tmp_path_factory):
-    return finish(QUICKSTART, tmp_path_factory.mktemp("quickstart"))
+def synthetic(tmp_path_factory):
+    return finish(SYNTHETIC, tmp_path_factory.mktemp("synthetic"))
 
 
-def test_a_killed_compression_leaves_the_earlier_output_or_the_whole_new_one(quickstart, tmp_path):
-    source, output = quickstart / "text/compression/train.src", tmp_path / "output"
-    command = [TOOLS / "tc-fairseq", "compress", quickstart / "models/compressor", "-i", source, "-o", output]
+def test_a_killed_compression_leaves_the_earlier_output_or_the_whole_new_one(synthetic, tmp_path):
+    source, output = synthetic / "text/compression/train.src", tmp_path / "output"
+    command = [TOOLS / "tc-fairseq", "compress", synthetic / "models/compressor", "-i", source, "-o", output]
     start = time.monotonic()
     subprocess.run(command, check=True, capture_output=True)
     seconds, expected = time.monotonic() - start, output.read_bytes()
@@ -67,12 +67,12 @@ def test_a_killed_compression_leaves_the_earlier_output_or_the_whole_new_one(qui
     assert output.read_bytes() == expected
 
 
-def test_a_killed_training_logs_the_losses_of_an_unbroken_one(quickstart, tmp_path):
+def test_a_killed_training_logs_the_losses_of_an_unbroken_one(synthetic, tmp_path):
     """With noise, and saving at every update, so that most kills meet a checkpoint being written."""
     options = "--arch etc_compressor_small --unsupervised --optimizer fused_adamw --lr 1e-3 --max-tokens 128 "
     options += "--save-interval-updates 1 --keep-interval-updates 1 --disable-validation --num-workers 0 "
     options += "--log-format json --log-interval 1 --max-update 40"
-    command = [TOOLS / "fairseq-train", quickstart / "bin/compression", "--user-dir", PLUGIN, *options.split()]
+    command = [TOOLS / "fairseq-train", synthetic / "bin/compression", "--user-dir", PLUGIN, *options.split()]
     rng = random.Random(1)
 
     def train(save_dir, kill_after=None):
@@ -132,7 +132,7 @@ def test_a_recipe_that_is_killed_in_each_step_ends_as_an_unbroken_one(request, t
     if recipe := shlex.split(os.environ.get("KILLED_RECIPE", "")):
         unbroken = finish(recipe, tmp_path / "unbroken")
     else:
-        recipe, unbroken = QUICKSTART, request.getfixturevalue("quickstart")
+        recipe, unbroken = SYNTHETIC, request.getfixturevalue("synthetic")
     (broken := tmp_path / "broken").mkdir()
     rng = random.Random(1)
     for step, seconds in durations(unbroken).items():

@@ -10,9 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def test_the_quickstart_learns_its_grammar_and_its_models_serve_the_python_example(tmp_path, monkeypatch):
-    work = tmp_path / "runs/quickstart"
-    command = ["bash", ROOT / "examples/quickstart/run.sh", "--work", work]
+def test_the_recipe_learns_its_grammar_and_its_models_serve_the_python_example(tmp_path, monkeypatch):
+    work = tmp_path / "runs/synthetic"
+    command = ["bash", ROOT / "examples/synthetic/run.sh", "--work", work]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "synthetic" in result.stdout

@@ -6,10 +6,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 # shellcheck source=settings.sh
 source "$RECIPE_FOLDER/settings.sh"
-[[ -z $DATA ]] || die "the quickstart makes its own data. Leave out --data, or run examples/multi30k."
-[[ -z $COMPRESSOR ]] || die "the quickstart trains its own compressor. Leave out --compressor, or run examples/multi30k."
+[[ -z $DATA ]] || die "this recipe makes its own data. Leave out --data, or run examples/multi30k."
+[[ -z $COMPRESSOR ]] || die "this recipe trains its own compressor. Leave out --compressor, or run examples/multi30k."
 
-draw_sentences() { run python3 "$ROOT/examples/quickstart/grammar.py" "$1" "${SENTENCES[@]}"; }
+draw_sentences() { run python3 "$ROOT/examples/synthetic/grammar.py" "$1" "${SENTENCES[@]}"; }
 
 tiny_compressor() {
     local options=("${MODEL[@]}" --compression-ratio "$RATIO")

@@ -1,5 +1,5 @@
 # shellcheck disable=SC2034
-# The quickstart's sizes and schedules. They replace those of the profile: the grammar needs only tiny models.
+# This recipe's sizes and schedules. They replace those of the profile: the grammar needs only tiny models.
 
 SENTENCES=(--train 6000 --valid 100 --test 300)
 SUBWORDS=2000  # more merges than the grammar can use, so every word is one subword
