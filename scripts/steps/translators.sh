@@ -1,13 +1,15 @@
 # Translators. Their text is in text/translation, their subwords in subwords/translator, and the recipe names TEST_SETS.
 
+SOURCE=en # the suffix of the source's files
+
 # compression_stream NAME COMPRESSOR OPTIONS...: NAME/ and bin/NAME, the third stream that bef, bdf and bbf train on.
 compression_stream() {
     local split
     for split in train valid; do
-        step "$1/$split" compress "$2" "text/translation/$split.en" "${@:3}"
+        step "$1/$split" compress "$2" "text/translation/$split.$SOURCE" "${@:3}"
     done
     step "segmented/$1" segment subwords/translator "$1"/{train,valid}
-    step "bin/$1" binarise "segmented/$1" --only-source --srcdict bin/translation/dict.en.txt
+    step "bin/$1" binarise "segmented/$1" --only-source --srcdict "bin/translation/dict.$SOURCE.txt"
 }
 
 # stream_of SYSTEM: compressions, and then whatever sets its own apart, as in compressions.f8w and compressions.r20.
@@ -61,7 +63,7 @@ translator_run() {
 
     for set in "${TEST_SETS[@]}"; do
         [[ $set == test ]] && folder=translations || folder=translations.$set
-        local translating=(translate "models/$run" "text/translation/$set.en")
+        local translating=(translate "models/$run" "text/translation/$set.$SOURCE")
         if passed "$stream/$set"; then
             step "$folder/$run" "${translating[@]}" --compressions "$stream/$set"
         else
