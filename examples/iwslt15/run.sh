@@ -8,7 +8,7 @@ start_recipe "$@"
 [[ $DATA || $DRY_RUN ]] || die "IWSLT has no public address to download from. Give --data: see examples/iwslt15/README.md."
 TRANSLATOR_SUBWORDS=$IWSLT_SUBWORDS
 TRANSLATION+=("${IWSLT[@]}")
-DECODING+=(--moses)
+DECODING+=(--moses --normalise)
 BART=${COMPRESSOR:-$BART} # the adapted compressor keeps the subwords of the given one
 
 # source_side FOLDER TEXT: the English of a translation corpus, as text to denoise.

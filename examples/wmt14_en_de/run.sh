@@ -5,7 +5,7 @@ DEFAULT_SYSTEMS=table4
 
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
-DECODING+=(--moses)
+DECODING+=(--moses --normalise)
 
 preflight "$EN_DE_GIGABYTES"
 compressor_inputs "${SYSTEMS[@]}"

@@ -5,7 +5,7 @@ DEFAULT_SYSTEMS=table4
 
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
-DECODING+=(--moses)
+DECODING+=(--moses --normalise)
 BIG+=(--dropout 0.1) # as Vaswani et al. have it for this corpus
 
 preflight "$EN_FR_GIGABYTES"

@@ -6,7 +6,7 @@ tokenise() {
     run mkdir -p "$1"
     for file in "${@:2}"; do
         [[ $file == *.$TARGET ]] && language=$TARGET || language=en
-        run tc-fairseq subwords tokenise "$language" -i "$file" -o "$1/${file##*/}"
+        run tc-fairseq subwords tokenise "$language" --normalise -i "$file" -o "$1/${file##*/}"
     done
 }
 
@@ -95,7 +95,7 @@ train_stage_1() {
 
 news_stage_1() {
     train_stage_1 "$1"
-    step "models/$1" export_model "checkpoints/$1" subwords/translator --moses
+    step "models/$1" export_model "checkpoints/$1" subwords/translator --moses --normalise
 }
 
 wmt_translator() { train_translator "$1" bin/translation corpus_stream "${MODEL[@]}" "${TRANSLATION[@]}"; }

@@ -116,6 +116,7 @@ def _seq2seq_folder(
         length_penalty=chosen.get("lenpen", settings.length_penalty),
         search=settings.search | ({"beta": chosen["coverage"]} if "coverage" in chosen else {}),
         moses=spoken if "moses" in given else settings.moses,
+        normalise="normalise" in given or settings.normalise,
         kept_words=saved.get("kept_words", False),
     )
     spec.config = replace(spec.config, compression_ratio=settings.ratio)
@@ -160,6 +161,7 @@ def _refuse_useless(spec: Seq2SeqSpec, settings: Seq2SeqSettings, given: dict[st
         "beam": (searches, "an itc_compressor has no search"),
         "lenpen": (searches, "an itc_compressor has no search"),
         "coverage": (is_etc, "only a trained etc_compressor has a coverage penalty"),
+        "normalise": ("moses" in given or settings.moses, "only a model with --moses normalises its input"),
     }
     for name, (applies, reason) in uses.items():
         if name in given and not applies:

@@ -13,6 +13,7 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import replacing_folder
 from tc_fairseq.networks.spec import COMPRESSION, READER_COMPRESSION
 from tc_fairseq.text.baselines import BASELINES
+from tc_fairseq.text.moses import NORMALISING_TOKENISER
 from tc_fairseq.text.subwords import Subwords
 
 TARGET_SUBWORDS = "target.spm"  # with which to segment the targets of further training
@@ -42,7 +43,7 @@ class ModelFolder[Kind: Settings]:
         """
         options = {"arch": self.settings.architecture}  # with which fairseq's `from_pretrained` reads plain text
         if getattr(self.settings, "moses", None):
-            options["tokenizer"] = "moses"
+            options["tokenizer"] = NORMALISING_TOKENISER if getattr(self.settings, "normalise", False) else "moses"
         with replacing_folder(folder, _is_exported) as draft:
             if self.subwords:
                 options |= self.subwords.fairseq_options()

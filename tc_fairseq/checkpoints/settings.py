@@ -79,6 +79,7 @@ class Seq2SeqSettings(Settings):
     length_penalty: float  # fairseq's --lenpen for a translator, Eq. 5's alpha for a compressor
     search: dict[str, Any] = field(default_factory=dict)  # further fields of SearchOptions
     moses: list[str] | None = None  # the source and target languages, if the model reads and writes Moses' tokens
+    normalise: bool = False  # whether its training text had its punctuation normalised before that
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,6 +87,7 @@ class Seq2SeqSettings(Settings):
         _require(name is None or Path(name).parts == (name,) != ("..",), "subwords", "a file in the folder", name)
         is_pair = self.moses is None or [type(language) for language in self.moses] == [str, str]
         _require(is_pair, "moses", "two languages, or null", self.moses)
+        _require(bool(self.moses) or not self.normalise, "normalise", "false without moses", self.normalise)
         allowed = [each.name for each in fields(SearchOptions) if each.name not in _NOT_IN_SEARCH]
         for key in self.search:
             _require(key in allowed, "each key of search", f"one of {', '.join(allowed)}", key)

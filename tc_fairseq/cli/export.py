@@ -39,6 +39,9 @@ def export(
             "--moses", help="The model was trained on Moses' tokens: tokenise its input and detokenise its output."
         ),
     ] = False,
+    normalise: Annotated[
+        bool, typer.Option("--normalise", help="With --moses: the training text was tokenised with --normalise.")
+    ] = False,
     no_ema: Annotated[
         bool, typer.Option("--no-ema", help="After --store-ema: take the trained weights, not their moving average.")
     ] = False,
@@ -59,6 +62,7 @@ def export(
         lenpen=lenpen,
         coverage=coverage,
         moses=moses or None,
+        normalise=normalise or None,
         no_ema=no_ema,
     )
     if tune_on and folder.settings.task != SPAN_READING:

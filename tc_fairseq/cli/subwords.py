@@ -1,6 +1,7 @@
 """tc-fairseq subwords: learn a subword model, and cut text into its pieces."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -56,6 +57,10 @@ def tokenise(
     source: Input = "-",
     output: Output = "-",
     workers: Workers = None,
+    normalise: Annotated[
+        bool, typer.Option("--normalise", help="First normalise punctuation, and remove non-printing characters.")
+    ] = False,
 ) -> None:
     """Tokenise as Moses does, for a model that will be exported with --moses."""
-    write_lines(output, in_processes(lambda line: moses.tokenise(line, language), read_lines(source), workers))
+    work = partial(moses.tokenise, language=language, normalise=normalise)
+    write_lines(output, in_processes(work, read_lines(source), workers))

@@ -83,7 +83,7 @@ class Engine:
     def segment(self, line: str) -> list[str]:
         """The subwords that the model reads a line as."""
         if self.settings.moses:
-            line = moses.tokenise(clean(line), self.settings.moses[0])
+            line = moses.tokenise(clean(line), self.settings.moses[0], normalise=self.settings.normalise)
         return self.subwords.encode(line) if self.subwords else clean(line).split()
 
     def text_of(self, pieces: Sequence[str]) -> str:

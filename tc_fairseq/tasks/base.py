@@ -10,7 +10,8 @@ from fairseq.search import DiverseBeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.tasks.translation import TranslationTask
 
-import tc_fairseq.data.byte_merges  # noqa: F401
+import tc_fairseq.data.byte_merges
+import tc_fairseq.data.normalising_moses  # noqa: F401
 from tc_fairseq.checkpoints.export import reads_single_sentences
 from tc_fairseq.data.corpus import Corpus
 from tc_fairseq.data.pairs import NoisedPairs
