@@ -54,3 +54,14 @@ def no_grad():
 
     with torch.no_grad():
         yield
+
+
+@pytest.fixture(params=["sparse", "dense"])
+def stepper_class(request, monkeypatch):
+    """The CPU's stepper, and the GPU's without its graphs."""
+    from tc_fairseq.nn import graphs
+    from tc_fairseq.search.dense_stepper import DenseStepper
+    from tc_fairseq.search.stepper import DecoderStepper
+
+    monkeypatch.setattr(graphs, "captured", lambda function, owner: function)
+    return DenseStepper if request.param == "dense" else DecoderStepper

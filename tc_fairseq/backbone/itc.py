@@ -11,8 +11,10 @@ from tc_fairseq.nn.batches import is_text
 from tc_fairseq.nn.layer import Layer
 from tc_fairseq.nn.memory import Encoding, Memory
 from tc_fairseq.nn.stack import Stack
+from tc_fairseq.text.length import budget
 
 RATIO = 0.4
+LONGEST_WORD = 16  # tokens; a text's best word is kept even if it exceeds K, but a backbone need hold no more of it
 WORTH_KEEPING = 0.3  # when ITC writes text, K is a cap: a word less fertile than this is dropped even if it fits
 
 
@@ -56,11 +58,11 @@ class Itc(Manner):
         words = Words.of(compressible(source), self.opens[source.tokens], self.closes[source.tokens])
         return words.pool(self.token_fertility(source), "mean"), words
 
-    def decode(self, source: Encoding, fertility: Tensor, keep: Tensor) -> Memory:
+    def decode(self, source: Encoding, fertility: Tensor, keep: Tensor, most: int | None = None) -> Memory:
         """Eq. 9. Top-K has no gradient; scaling each kept word by its fertility gives the predictor one."""
-        positions, mask = in_source_order(keep)
-        rows = torch.arange(len(keep), device=keep.device)[:, None]
-        inputs = source.embeddings[rows, positions] * fertility[rows, positions, None].sigmoid()
+        positions, mask = in_source_order(keep, most)
+        inputs = source.embeddings.gather(1, positions[..., None].expand(-1, -1, source.embeddings.shape[2]))
+        inputs = inputs * fertility.gather(1, positions)[..., None].sigmoid()
         states = self.decoder(self.from_host(inputs.to(source.embeddings.dtype)), mask, [source.memory])
         return Memory(self.to_host(states), mask)
 
@@ -69,7 +71,8 @@ class Itc(Manner):
         # A premise and its hypothesis each have their own K.
         texts = [words] if source.texts is None else [words.within(source.texts == text) for text in (1, 2)]
         keep = torch.stack([top_words(fertility.detach(), text, text.budgets(ratio)) for text in texts]).any(0)
-        return self.decode(source, fertility, keep)
+        most = max(budget(keep.shape[1], ratio), LONGEST_WORD) + LONGEST_WORD * (len(texts) - 1)
+        return self.decode(source, fertility, keep, most)
 
     def explain(self, source: Encoding, ratio: float) -> Explanation:
         fertility, words = self.fertility(source)

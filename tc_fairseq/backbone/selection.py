@@ -1,5 +1,6 @@
 """Which tokens ITC keeps (Eq. 8). Words are kept or dropped whole."""
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -38,8 +39,13 @@ class Words(NamedTuple):
 
     def budgets(self, ratio: float) -> Tensor:
         """Each sentence's K, looked up so that the host need not wait for the lengths."""
-        table = torch.tensor([budget(length, ratio) for length in range(self.numbers.shape[1] + 1)])
-        return table.to(self.numbers.device, non_blocking=True)[(self.numbers > 0).sum(1)]
+        table = _budget_table(ratio, 2 ** self.numbers.shape[1].bit_length(), self.numbers.device)
+        return table[(self.numbers > 0).sum(1)]
+
+
+@functools.cache  # never dropped, since a CUDA graph may read it
+def _budget_table(ratio: float, lengths: int, device: torch.device) -> Tensor:
+    return torch.tensor([budget(length, ratio) for length in range(lengths)], device=device)
 
 
 def top_words(scores: Tensor, words: Words, budgets: Tensor) -> Tensor:
@@ -51,9 +57,13 @@ def top_words(scores: Tensor, words: Words, budgets: Tensor) -> Tensor:
     return in_word & (fits | best) & (budgets[:, None] > 0)
 
 
-def in_source_order(keep: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the [batch, K] positions of the kept tokens, and a mask of the real ones."""
-    counts = keep.sum(1, keepdim=True)
-    width = max(1, int(counts.max()))
+def in_source_order(keep: Tensor, most: int | None = None) -> tuple[Tensor, Tensor]:
+    """Return the [batch, K] positions of the kept tokens, and a mask of the real ones.
+
+    With `most`, no more tokens than that are given, and the host does not wait for a GPU to count them.
+    """
+    counts, width = keep.sum(1, keepdim=True), min(most or keep.shape[1], keep.shape[1])
+    if keep.is_cpu or most is None:
+        width = min(width, max(1, int(counts.max())))
     positions = keep.to(torch.uint8).argsort(dim=1, descending=True, stable=True)[:, :width]
     return positions, torch.arange(width, device=keep.device) < counts

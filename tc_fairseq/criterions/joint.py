@@ -88,6 +88,8 @@ class JointCriterion(FairseqCriterion):
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
         """Losses are logged in bits, as fairseq does: per target token or reader's feature; fertility's per word."""
         totals = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
+        if tensors := {key: total.double() for key, total in totals.items() if isinstance(total, Tensor)}:
+            totals |= zip(tensors, torch.stack(list(tensors.values())).tolist(), strict=True)  # one wait for all
         for name, key, per in (
             ("loss", "loss", "sample_size"),
             ("nll_loss", "nll", "ntokens"),

@@ -1,11 +1,13 @@
 """The fairseq model around a network."""
 
 import logging
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
+from torch.func import functional_call
+from torch.nn import functional as F
 
 from tc_fairseq.checkpoints.checkpoint import PREFIX, weights_for
 from tc_fairseq.errors import UserError
@@ -14,10 +16,14 @@ from tc_fairseq.networks.seq2seq import Seq2Seq
 from tc_fairseq.networks.spec import CRITERION, ModelSpec
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.nn.precision import freeze_for_decoding, training_autocast
+from tc_fairseq.nn.replayed_loss import ReplayedLoss
 from tc_fairseq.search.options import describe_decoding
 from tc_fairseq.text.vocabulary import PAD
 
 logger = logging.getLogger(__name__)
+
+INPUTS = ("src_tokens", "prev_output_tokens", "compression_tokens", "budgets")
+LENGTH_STEP = 4  # on a GPU, batches are padded to multiples of this many tokens, so that their shapes recur
 
 
 class Supervision(NamedTuple):
@@ -33,7 +39,14 @@ class NetworkModel(BaseFairseqModel):
         self.spec: Any = spec
         self.network: Any = spec.build()
         self.precision = precision
-        self.for_inference = self.frozen = False
+        self.for_inference = self.frozen = self.was_set_to_train = False
+
+    def train(self, mode: bool = True) -> Self:
+        """fairseq asks twice in each update, and visiting every module takes a millisecond."""
+        if not (mode and self.was_set_to_train):
+            super().train(mode)
+        self.was_set_to_train = mode
+        return self
 
     def forward(self, supervision: Supervision | None = None, **inputs: Any) -> Any:
         """Logits, as stock criterions expect; or, given `supervision`, the losses by name, summed over the batch.
@@ -72,6 +85,28 @@ class ReaderModel(NetworkModel):
 
 
 class Seq2SeqModel(NetworkModel):
+    replayed: ReplayedLoss | None = None
+
+    def forward(self, supervision: Supervision | None = None, *, replay: bool = True, **inputs: Any) -> Any:
+        if not (replay and supervision and self._can_replay(supervision)):
+            return super().forward(supervision, **inputs)
+
+        def losses(weights: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:
+            given = batch | {"supervision": supervision._replace(target=batch["target"]), "replay": False}
+            return functional_call(self, weights, kwargs=given) if weights else self(**given)
+
+        batch = {name: inputs[name] for name in INPUTS if name in inputs} | {"target": supervision.target}
+        self.replayed = self.replayed or ReplayedLoss(self)
+        return self.replayed(self, losses, {name: _in_few_lengths(tensor) for name, tensor in batch.items()})
+
+    def _can_replay(self, supervision: Supervision) -> bool:
+        """Not where the host takes part, as in compressing and in CTC, nor under the loss scale of --fp16 or --amp."""
+        weight = self.network.encoder.base.embedding.weight
+        if weight.is_cpu or not (self.training and torch.is_grad_enabled() and isinstance(self.network, Seq2Seq)):
+            return False
+        has_loss_scale = weight.dtype != torch.float32 or torch.is_autocast_enabled(weight.device.type)
+        return not (has_loss_scale or supervision.compression_pairs or self.spec.config.manner_class.holds_compressor)
+
     def logits(self, **inputs: Any) -> Tensor:
         if not isinstance(self.network, Seq2Seq):
             return super().logits()
@@ -89,7 +124,7 @@ class Seq2SeqModel(NetworkModel):
         return losses
 
     def _states(self, inputs: dict[str, Tensor]) -> Tensor:
-        return self.network(*map(inputs.get, ("src_tokens", "prev_output_tokens", "compression_tokens", "budgets")))
+        return self.network(*map(inputs.get, INPUTS))
 
     def get_normalized_probs(self, net_output: Any, log_probs: bool, sample: object = None) -> Tensor:
         normalise = torch.log_softmax if log_probs else torch.softmax
@@ -127,3 +162,7 @@ class Seq2SeqModel(NetworkModel):
     def decoder(self) -> StockDecoder:
         assert isinstance(self.network, Seq2Seq)
         return StockDecoder(self.network.decoder, self.network.encoder.ratio)
+
+
+def _in_few_lengths(batch: Tensor) -> Tensor:
+    return F.pad(batch, (0, -batch.shape[1] % LENGTH_STEP), value=PAD) if batch.dim() == 2 else batch

@@ -8,7 +8,7 @@ from torch import Tensor
 from tc_fairseq.backbone.aided import AidedEncoder
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.transformer import Decoder
-from tc_fairseq.search.stepper import DecoderStepper
+from tc_fairseq.search.dense_stepper import stepper_for
 from tc_fairseq.text.length import budget
 
 
@@ -37,7 +37,7 @@ class StockDecoder(FairseqIncrementalDecoder):
         if not incremental_state:
             marks = 1 + self.decoder.source_start
             budgets = [budget(length - marks, self.ratio) for length in encoder_out[0].mask.sum(1).tolist()]
-            incremental_state["stepper"] = DecoderStepper(self.decoder, encoder_out, attention=True, budgets=budgets)
+            incremental_state["stepper"] = stepper_for(self.decoder, encoder_out, attention=True, budgets=budgets)
         log_probs, attention = incremental_state["stepper"].step(prev_output_tokens[:, -1].cpu().numpy())
         return log_probs[:, None], attention[:, None]
 

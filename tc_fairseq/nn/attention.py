@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tc_fairseq.nn.cache import Table
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
-from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
@@ -109,13 +109,12 @@ class SelfAttention(Attention):
     def forward(self, x: Tensor, packing: Packing, visible: Tensor | Table) -> Tensor:
         """`visible` is an attention bias or, when decoding, the cached keys and values, which this call extends."""
         projected, dim = self.query_key_value(x), self.inner_dim
-        if isinstance(visible, Table):
-            assert visible.newest is not None
-            visible.newest.copy_(projected[:, dim:].view_as(visible.newest))
-            context = visible.attend(projected[:, :dim])
-        else:
+        if isinstance(visible, Tensor):
             queries, keys, values = self.split(packing.pad(projected))
             context = self.attend(queries, keys, values, visible, packing)
+        else:
+            visible.store(projected[:, dim:])
+            context = visible.attend(projected[:, :dim])
         return self.output(context.to(x.dtype))
 
 

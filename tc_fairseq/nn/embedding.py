@@ -91,13 +91,9 @@ class RelativePositions(nn.Module):
         self.register_buffer("buckets", buckets, persistent=False)
 
     def forward(self, positions: Tensor) -> Tensor:  # [batch, time] -> [batch, heads, queries, keys]
-        return self._bias(positions[:, None, :] - positions[:, :, None]).permute(0, 3, 1, 2).contiguous()
+        return self.of_offsets(positions[:, None, :] - positions[:, :, None]).permute(0, 3, 1, 2).contiguous()
 
-    def of_last_query(self, keys: int) -> Tensor:
-        """The [heads, keys] bias of a query that stands at the last of these keys."""
-        return self._bias(torch.arange(1 - keys, 1, device=self.weight.device)).T
-
-    def _bias(self, offsets: Tensor) -> Tensor:  # [...] -> [..., heads]
+    def of_offsets(self, offsets: Tensor) -> Tensor:  # [...] -> [..., heads]
         return F.embedding(self.buckets[offsets.clamp(-FARTHEST, FARTHEST) + FARTHEST], self.weight)
 
 

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tc_fairseq.nn.attention import ConcatenatedLinear, MemoryAttention, SelfAttention
+from tc_fairseq.nn.cache import Table
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.dropout import dropout
-from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
@@ -85,7 +85,7 @@ class Layer(nn.Module):
         x: Tensor,  # [rows, dim]
         packing: Packing,
         visible: Tensor | Table,  # self-attention's bias, or its cache
-        memories: Sequence[Memory] | Table = (),
+        memories: list[Memory] | Table | None = None,
         strength: Tensor | None = None,  # [rows, 1], of the second memory
         weights: list[Tensor] | None = None,
     ) -> Tensor:
@@ -102,19 +102,19 @@ class Layer(nn.Module):
         self,
         x: Tensor,
         packing: Packing,
-        memories: Sequence[Memory] | Table,
+        memories: list[Memory] | Table,
         strength: Tensor | None,
         weights: list[Tensor] | None,
     ) -> Tensor:
         """Eq. 11, and for a second memory Eq. 18 or 21."""
         attentions = self.reading
-        if isinstance(memories, Table):
-            attentions = attentions[: memories.lookup.heads // attentions[0].heads]  # ratio 0 has no second memory
+        if isinstance(memories, list):
+            contexts = [attention(x, packing, memory) for attention, memory in zip(attentions, memories, strict=False)]
+        else:
+            attentions = attentions[: memories.heads // attentions[0].heads]  # ratio 0 has no second memory
             queries = attentions[0].query(x) if len(attentions) == 1 else self.queries(x)
             found = memories.attend(queries, weights).to(x.dtype).chunk(len(attentions), dim=1)
             contexts = [attention.output(part) for attention, part in zip(attentions, found, strict=True)]
-        else:
-            contexts = [attention(x, packing, memory) for attention, memory in zip(attentions, memories, strict=False)]
         if len(contexts) == 1:
             return contexts[0]
         fused = self.gate(*contexts)

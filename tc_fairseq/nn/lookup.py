@@ -1,4 +1,4 @@
-"""Attention for decoding: each hypothesis looks up its own few keys, wherever they lie in a table.
+"""Attention for decoding on a CPU: each hypothesis looks up its own few keys, wherever they lie in a table.
 
 Both products are sparse, so nothing is copied for a beam, and nothing is spent on a hypothesis that has been dropped.
 """
@@ -29,9 +29,9 @@ class Lookup(NamedTuple):
     def of(cls, entries: Tensor, bias: Tensor, *, heads: int, table_size: int) -> Lookup:
         """`entries` is [hypotheses, keys], in rising order. `bias` is [hypotheses, groups of heads, keys]."""
         count, keys = entries.shape
-        firsts = torch.arange(0, heads * table_size, table_size, device=entries.device)
+        firsts = torch.arange(0, heads * table_size, table_size)
         vectors = (entries[:, None] + firsts[:, None]).view(-1)
-        starts = torch.arange(0, len(vectors) + 1, keys, device=entries.device)
+        starts = torch.arange(0, len(vectors) + 1, keys)
         biases = bias[:, :, None].expand(-1, -1, heads // bias.shape[1], -1).reshape(-1)
         shape = count * heads, heads * table_size
         return cls(
@@ -52,15 +52,22 @@ class Entries(NamedTuple):
         return cls(keys.T, values)
 
 
-class Table(NamedTuple):
+class SparseTable(NamedTuple):
     """One layer's entries, and a step's lookup in them."""
 
     entries: Entries
     lookup: Lookup
     newest: Tensor | None = None  # [hypotheses, 2, heads, head_dim]: the entries that this step is to fill
 
+    @property
+    def heads(self) -> int:
+        return self.lookup.heads
+
+    def store(self, keys_and_values: Tensor) -> None:
+        assert self.newest is not None
+        self.newest.copy_(keys_and_values.view_as(self.newest))
+
     def attend(self, queries: Tensor, weights: list[Tensor] | None = None) -> Tensor:
-        """Eq. 1 on [hypotheses, dim] queries. `weights`, if given, receives each head's attention."""
         (keys, values), (heads, pattern, vectors, starts), _ = self
         (count, dim), size = queries.shape, values.shape[1]
         scores = torch.sparse.sampled_addmm(pattern, queries.reshape(-1, size).float(), keys, alpha=size**-0.5)

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 
 from tc_fairseq.nn.attention import attention_bias
-from tc_fairseq.nn.cache import Cache
+from tc_fairseq.nn.cache import Cache, Table
 from tc_fairseq.nn.config import StackConfig
 from tc_fairseq.nn.embedding import Positions, RelativePositions, positions_of
 from tc_fairseq.nn.layer import Layer, new_norm
-from tc_fairseq.nn.lookup import Table
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
@@ -27,9 +25,6 @@ class Stack(nn.Module):
         self.add_module("layers", nn.ModuleList(layers))
         self.norm = new_norm(config) if config.pre_norm else nn.Identity()
 
-    def cache(self, memories: Sequence[Memory]) -> Cache:
-        return Cache(memories, [layer.project(memories) for layer in self.layers], self.config.heads)
-
     def forward(
         self,
         embeddings: Tensor,  # [batch, time, dim]; with a cache, [hypotheses, 1, dim]
@@ -39,7 +34,7 @@ class Stack(nn.Module):
         weights: list[Tensor] | None = None,  # with a cache: receives the top layer's attention over its memories
     ) -> Tensor:
         visible: Sequence[Tensor | Table]  # this and `readable` have an item for each layer
-        readable: Sequence[Sequence[Memory] | Table]
+        readable: Sequence[list[Memory] | Table]
         if cache is None:
             assert mask is not None
             packing = Packing.of(mask)
@@ -48,11 +43,10 @@ class Stack(nn.Module):
             bias = attention_bias(allowed)
             if self.relative is not None:
                 bias = bias + self.relative(positions_of(mask))
-            visible, readable = [bias] * self.config.layers, [memories] * self.config.layers
+            visible, readable = [bias] * self.config.layers, [list(memories)] * self.config.layers
         else:
-            packing = Packing(len(embeddings), 1)
-            positions, strength = torch.full((packing.batch,), cache.position, device=embeddings.device), cache.strength
-            visible, readable = cache.advance(self.relative)
+            packing, strength = Packing(len(embeddings), 1), cache.strength
+            positions, visible, readable = cache.advance(self.relative)
 
         if strength is not None:
             strength = packing.pack(strength[:, None, None].expand(-1, packing.time, 1))

@@ -83,15 +83,15 @@ class Decoder(nn.Module):
 
         `tokens` is [batch, time]. With a cache, which holds the memories, it is the last token of each hypothesis.
         """
-        bos, start = int(self.stack.config.bos), cache.position if cache else 0
-        if self.start_token != EOS and start == 0:
+        bos, is_start = int(self.stack.config.bos), cache is None or cache.is_empty
+        if self.start_token != EOS and is_start:
             tokens = tokens.masked_fill(tokens == EOS, self.start_token)
-        opening = bos if start == 0 else 0  # BART reads its BOS after the start token, and predicts from there on
+        opening = bos if is_start else 0  # BART reads its BOS after the start token, and predicts from there on
         if opening:
             tokens = torch.cat([tokens[:, :1], torch.full_like(tokens[:, :1], BOS), tokens[:, 1:]], dim=1)
         embeddings = self.embedding(tokens)
         if self.countdown is not None and budgets is not None:
-            written = torch.arange(tokens.shape[1], device=tokens.device) + (start - bos)
+            written = torch.arange(tokens.shape[1], device=tokens.device) + (cache.position if cache else 0) - bos
             embeddings = embeddings + self.countdown(budgets[:, None] - written)
         if cache is None:
             return self.stack(embeddings, tokens != PAD, memories)[:, opening:]

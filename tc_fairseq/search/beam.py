@@ -57,13 +57,15 @@ def beam_search(
 
     for length in range(limits.max() + 1):
         step = stepper.step(last)
-        ending = step.log_probs[:, EOS].cpu().numpy().copy()
+        # These two copies do not wait for a GPU. They have arrived once `best_tokens` has waited for its own.
+        ending = step.log_probs[:, EOS].to("cpu", non_blocking=True, copy=True)
+        attention = None if step.attention is None else step.attention.to("cpu", non_blocking=True)
         values, tokens = best_tokens(step.log_probs, history, options, prompt)
         best_next = tokens[:, 0].copy()
         capped = limits[sentence] == length
         if capped.any():
             values[capped] = -np.inf
-            values[capped, 0], tokens[capped, 0] = ending[capped], EOS
+            values[capped, 0], tokens[capped, 0] = ending.numpy()[capped], EOS
 
         parent, token, value = _ranked(sentence, total, values, tokens, options.margin)
         owner, extended, ends = sentence[parent], total[parent] + value, token == EOS
@@ -99,7 +101,7 @@ def beam_search(
         sentence, total, last = owner[alive], extended[alive], token[alive]
         history = np.concatenate([history[rows], last[:, None]], axis=1)
         log_probs = np.concatenate([log_probs[rows], value[alive, None]], axis=1)
-        coverage = (coverage if step.attention is None else coverage + step.attention.cpu().numpy())[rows]
+        coverage = (coverage if attention is None else coverage + attention.numpy())[rows]
         stepper.reorder(rows)
     if not all(finished.best):
         raise UserError("the model's scores are not numbers. Its training diverged, or --precision is too narrow.")

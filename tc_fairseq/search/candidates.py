@@ -12,7 +12,8 @@ from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.vocabulary import EOS, PAD, UNK
 
 BLOCK = 64
-TWO_STAGES_FROM = 2**15  # with fewer scores, the extra calls of a two-stage `top_k` cost more than they save
+# With fewer scores, the extra calls of a two-stage `top_k` cost more than they save.
+TWO_STAGES_FROM = {"cpu": 2**15, "cuda": 2**23}
 
 
 def best_tokens(
@@ -27,9 +28,11 @@ def best_tokens(
     if 0 < options.no_repeat_ngram <= len(prompt) + history.shape[1]:
         before = np.tile(np.asarray(prompt, dtype=history.dtype), (len(history), 1))
         rows, tokens = _repeats(np.hstack([before, history]), options.no_repeat_ngram)
-        log_probs[rows, tokens] = -torch.inf
+        cells = torch.from_numpy(rows * log_probs.shape[1] + tokens).to(log_probs.device, non_blocking=True)
+        log_probs.view(-1).index_fill_(0, cells, -torch.inf)
     values, indices = top_k(log_probs, min(options.beam + 1, log_probs.shape[1]))
-    return values.cpu().numpy(), indices.cpu().numpy()
+    values, indices = values.to("cpu", non_blocking=True), indices.cpu()  # one wait for both
+    return values.numpy(), indices.numpy()
 
 
 @functools.lru_cache(maxsize=32)
@@ -45,13 +48,13 @@ def _repeats(history: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`torch.topk` along rows, several times faster on a CPU: the k best lie in the k blocks with the best maxima."""
+    """`torch.topk` along rows, several times faster: the k best lie in the k blocks with the best maxima."""
     rows, size = scores.shape
-    blocks = size // BLOCK
-    if not scores.is_cpu or blocks < 4 * k or rows * size < TWO_STAGES_FROM:
+    blocks, device = size // BLOCK, scores.device
+    if blocks < 4 * k or rows * size < TWO_STAGES_FROM[device.type]:
         return scores.topk(k)
     best_blocks = scores[:, : blocks * BLOCK].view(rows, blocks, BLOCK).amax(-1).topk(k, sorted=False).indices
-    inside = (best_blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(1)
-    columns = torch.cat([inside, torch.arange(blocks * BLOCK, size).expand(rows, -1)], dim=1)
+    inside = (best_blocks[..., None] * BLOCK + torch.arange(BLOCK, device=device)).flatten(1)
+    columns = torch.cat([inside, torch.arange(blocks * BLOCK, size, device=device).expand(rows, -1)], dim=1)
     values, places = scores.gather(1, columns).topk(k)
     return values, columns.gather(1, places)

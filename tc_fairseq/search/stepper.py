@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from tc_fairseq.nn.memory import Memory
+from tc_fairseq.nn.sparse_cache import SparseCache
 from tc_fairseq.nn.transformer import Decoder
 
 
@@ -28,6 +29,8 @@ class Stepper(Protocol):
 
 
 class DecoderStepper:
+    cache_class: ClassVar[Any] = SparseCache
+
     def __init__(
         self,
         decoder: Decoder,
@@ -37,27 +40,39 @@ class DecoderStepper:
         temperature: float = 1.0,
         budgets: Sequence[int] | None = None,
     ) -> None:
-        self.decoder, self.cache = decoder, decoder.stack.cache(memories)
-        self.attention, self.temperature = attention, temperature
+        stack = decoder.stack
+        self.cache = self.cache_class(memories, [layer.project(memories) for layer in stack.layers], stack.config.heads)
+        self.decoder, self.attention, self.temperature = decoder, attention, temperature
         self.device = memories[0].states.device
         self.source = slice(decoder.source_start, memories[0].states.shape[1])  # the attention's columns
         self.budgets = np.asarray(budgets) if decoder.countdown and budgets is not None else None
 
     def step(self, tokens: np.ndarray) -> Step:
-        weights: list[Tensor] | None = [] if self.attention else None
-        budgets = None if self.budgets is None else torch.from_numpy(self.budgets).to(self.device)
-        last = torch.from_numpy(tokens[:, None]).to(self.device)
-        states = self.decoder(last, cache=self.cache, weights=weights, budgets=budgets)
-        logits = self.decoder.output(states[:, 0]).float()
+        states, attention = self.states(tokens)
+        logits = self.decoder.output(states).float()
         if self.temperature != 1:
             logits /= self.temperature
-        attention = weights[0][:, : self.decoder.stack.config.heads, self.source].mean(1) if weights else None
         return Step(torch.log_softmax(logits, -1, out=logits), attention)
 
     def reorder(self, parents: np.ndarray) -> None:
-        self.cache.reorder(parents)
+        self.follow(parents)
         if self.budgets is not None:
             self.budgets = self.budgets[parents]
+
+    def states(self, tokens: np.ndarray) -> tuple[Tensor, Tensor | None]:
+        """Each hypothesis's top state and, if it is wanted, its attention."""
+        return self.decode(self.on_device(tokens), None if self.budgets is None else self.on_device(self.budgets))
+
+    def follow(self, parents: np.ndarray) -> None:
+        self.cache.reorder(parents)
+
+    def decode(self, tokens: Tensor, budgets: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        weights: list[Tensor] | None = [] if self.attention else None
+        states = self.decoder(tokens[:, None], cache=self.cache, weights=weights, budgets=budgets)
+        return states[:, 0], weights[0][:, : self.decoder.stack.config.heads, self.source].mean(1) if weights else None
+
+    def on_device(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
 
 class Ensemble:

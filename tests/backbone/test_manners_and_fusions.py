@@ -8,12 +8,11 @@ from toys import AIDED, ALL, COMPRESSIONS, SOURCES, TARGETS, close
 
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
-from tc_fairseq.nn import cache
+from tc_fairseq.nn import sparse_cache
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.lookup import LEAST_KEYS
 from tc_fairseq.nn.loss import smoothed_cross_entropy
 from tc_fairseq.search.options import SearchOptions
-from tc_fairseq.search.stepper import DecoderStepper
 from tc_fairseq.text.vocabulary import EOS
 
 VARIANTS = [
@@ -25,11 +24,11 @@ CASES = [(*pair, {}) for pair in ALL] + [("etc_pipeline", "bbf", options) for op
 
 
 @pytest.mark.parametrize(("manner", "fusion", "options"), CASES)
-def test_cached_equals_uncached(no_grad, monkeypatch, manner, fusion, options):
+def test_cached_equals_uncached(no_grad, monkeypatch, stepper_class, manner, fusion, options):
     """Hypotheses branch, die and outgrow the cache at random, and sentences drop out."""
-    monkeypatch.setattr(cache, "ENTRIES_PER_SOURCE_TOKEN", 0)
+    monkeypatch.setattr(sparse_cache, "ENTRIES_PER_SOURCE_TOKEN", 0)
     model, rng = toys.network(manner, fusion, **options), np.random.default_rng(1)
-    stepper = DecoderStepper(model.decoder, model.encoder(padded(SOURCES), padded(COMPRESSIONS)))
+    stepper = stepper_class(model.decoder, model.encoder(padded(SOURCES), padded(COMPRESSIONS)))
     sentences, prefixes, tokens = list(range(len(SOURCES))), [[]] * len(SOURCES), np.full(len(SOURCES), EOS)
     for size in (15, 9, 12, 4, 6, *[3] * LEAST_KEYS):
         rows = [[batch[sentence] for sentence in sentences] for batch in (SOURCES, COMPRESSIONS)]

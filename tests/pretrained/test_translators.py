@@ -19,7 +19,6 @@ from tc_fairseq.nn.precision import freeze_for_decoding
 from tc_fairseq.pretrained.families import import_model, import_translator
 from tc_fairseq.pretrained.hugging_face import Repository
 from tc_fairseq.search.options import SearchOptions
-from tc_fairseq.search.stepper import DecoderStepper
 from tc_fairseq.text.subwords import Subwords
 from tc_fairseq.text.vocabulary import EOS
 
@@ -83,9 +82,9 @@ def test_logits_are_transformers(both, pad):
         close(logits, both.their_logits(line, target), 5e-4)
 
 
-def test_the_cache_gives_the_same_probabilities_and_none_to_our_own_symbols(both):
+def test_the_cache_gives_the_same_probabilities_and_none_to_our_own_symbols(both, stepper_class):
     (target,), memories = both.targets(TARGETS[-1:]), both.network.encoder(padded(both.sources(SOURCES[:1])))
-    stepper = DecoderStepper(both.network.decoder, memories, attention=True)
+    stepper = stepper_class(both.network.decoder, memories, attention=True)
     steps = [stepper.step(token.numpy()) for token in previous([target]).T]
     log_probs = torch.cat([step.log_probs for step in steps])[:, EOS : EOS + len(both.columns)]
     close(log_probs, both.their_logits(SOURCES[0], TARGETS[-1]).log_softmax(-1), 5e-4)

@@ -38,13 +38,13 @@ def equation_4(model, source, output, alpha, beta):
 
 
 @pytest.mark.parametrize(("alpha", "beta"), [(0.5, 0.2), (0.0, 0.0), (3.0, 0.05), (1.0, 2.0)])
-def test_a_wide_beam_equals_exhaustive_search(alpha, beta):
+def test_a_wide_beam_equals_exhaustive_search(stepper_class, alpha, beta):
     vocabulary = Vocabulary([*SPECIAL_SYMBOLS, "a", "b"])
     torch.manual_seed(2)
     model = Seq2SeqSpec(COMPRESSION, toys.config(), vocabulary, vocabulary).build().eval()
     sources, limits = [[4, 5, 5, 4, 5], [5, 4], [4, 4, 5]], [3, 1, 2]
     source = toys.left_padded(sources)
-    stepper = DecoderStepper(model.decoder, model.encoder(source), attention=True)
+    stepper = stepper_class(model.decoder, model.encoder(source), attention=True)
     scoring = CompressionScoring(alpha, beta, is_text(source).numpy())
     found = beam_search(stepper, limits, scoring, SearchOptions(beam=100, nbest=3))
 

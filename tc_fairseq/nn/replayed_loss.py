@@ -1,0 +1,71 @@
+"""A training's forward and backward pass as one CUDA graph for each shape of batch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from tc_fairseq.nn import graphs
+
+MOST_GRAPHS = 1024
+
+type Tensors = dict[str, Tensor]
+type LossFunction = Callable[[Tensors, Tensors], Tensors]  # of weights that stand in for the module's, and of a batch
+
+
+class ReplayedLoss:
+    """Gives the losses of a batch, of which the first has a gradient.
+
+    The gradient is taken with the losses, and handed over in the backward pass. So accumulation and distributed
+    training work as ever, but a loss scale comes too late to protect float16.
+    """
+
+    def __init__(self, module: nn.Module) -> None:
+        self.weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
+        self.gradient: Tensor | None = None  # of all weights, end to end; every graph writes here
+        self.seen: set[object] = set()
+        self.replays: dict[object, tuple[Tensors, Callable[[], Tensors]]] = {}
+
+    def __call__(self, module: nn.Module, function: LossFunction, batch: Tensors) -> Tensors:
+        """A shape is recorded when it comes for the second time."""
+        shape = tuple((name, tensor.shape) for name, tensor in batch.items())
+        if shape not in self.replays:
+            device = next(iter(batch.values())).device
+            if shape not in self.seen or len(self.replays) == MOST_GRAPHS or not graphs.has_room(device):
+                self.seen.add(shape)
+                return function({}, batch)
+            self._record(module, function, shape, {name: tensor.clone() for name, tensor in batch.items()})
+
+        inputs, replay = self.replays[shape]
+        for name, tensor in batch.items():
+            inputs[name].copy_(tensor)
+        losses = {name: loss.clone() for name, loss in replay().items()}
+        first = next(iter(losses))
+        return losses | {first: _WithGradient.apply(losses[first], self.gradient, *self.weights.values())}
+
+    def _record(self, module: nn.Module, function: LossFunction, shape: object, inputs: Tensors) -> None:
+        if self.gradient is None:
+            self.gradient = torch.cat([weight.detach().flatten() for weight in self.weights.values()])
+
+        def both_passes() -> Tensors:
+            # The weights' own gradients belong to a stream that is not recorded, so aliases stand in for them.
+            aliases = {name: weight.detach().requires_grad_() for name, weight in self.weights.items()}
+            losses = function(aliases, inputs)
+            gradients = torch.autograd.grad(next(iter(losses.values())), list(aliases.values()), materialize_grads=True)
+            torch.cat([gradient.flatten() for gradient in gradients], out=self.gradient)
+            return {name: loss.detach() for name, loss in losses.items()}
+
+        self.replays[shape] = inputs, graphs.captured(both_passes, module)
+
+
+class _WithGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, loss: Tensor, gradient: Tensor, *weights: Tensor) -> Tensor:
+        ctx.gradient, ctx.shapes = gradient, [weight.shape for weight in weights]
+        return loss.clone()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        parts = (ctx.gradient * scale).split([shape.numel() for shape in ctx.shapes])
+        return None, None, *map(Tensor.view, parts, ctx.shapes, strict=True)
