@@ -22,8 +22,9 @@ class Host:
     vocabulary: Vocabulary
     positions: int  # most tokens in a source
     new_encoder: Callable[[], nn.Module] | None = None  # if compressions are to have an encoder of their own
-    compressor: Any = None  # an ETC compressor, for a manner that `holds_compressor`
+    compressor: Any = None  # a network, for a manner that `holds_compressor`
     compressor_subwords: Subwords | None = None  # if that compressor's vocabulary is not the host's
+    scorer_rows: Any = None  # if it is a word scorer: what makes its input, of texts and its padding symbol
 
 
 class Explanation(NamedTuple):
@@ -39,7 +40,8 @@ class Manner(nn.Module):
     """A way to the backbone memory Hc. A network without one answers as this class does."""
 
     reads_compressions: ClassVar[bool] = False  # as text, beside each source
-    holds_compressor: ClassVar[bool] = False  # a trained ETC compressor, as its `compressor`
+    holds_compressor: ClassVar[bool] = False  # a trained one, as its `compressor`
+    holds_scorer: ClassVar[bool] = False  # that compressor is a word scorer on a pretrained encoder, and not ETC's
     selects_words: ClassVar[bool] = False  # so it has a `token_fertility`, and can be a compressor by itself
     has_losses: ClassVar[bool] = False
 

@@ -22,8 +22,7 @@ from tc_fairseq.checkpoints.settings import COMPRESSOR_FOLDER, Seq2SeqSettings, 
 from tc_fairseq.checkpoints.stock import from_stock, stock_config
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.network import Network
-from tc_fairseq.networks.readers.spec import ReaderSpec
-from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
+from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec, spec_from_state
 from tc_fairseq.networks.spec import COMPRESSION, CRITERION, TRANSLATION, ModelSpec
 from tc_fairseq.nn.allocator import WithoutInitialisation
 from tc_fairseq.search.options import SearchOptions
@@ -151,9 +150,7 @@ def record_of(spec: ModelSpec, **facts: Any) -> dict[str, Any]:
 
 def recorded_spec(record: Mapping[str, Any]) -> Any:
     """None for a stock checkpoint."""
-    if "spec" not in record:
-        return None
-    return (ReaderSpec if "pretrained" in record["spec"] else Seq2SeqSpec).from_state(record["spec"])
+    return spec_from_state(record["spec"]) if "spec" in record else None
 
 
 def weights_for(spec: ModelSpec, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

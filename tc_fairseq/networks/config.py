@@ -16,7 +16,7 @@ from tc_fairseq.text.length import DEFAULT_RATIO, check_ratio
 _NOT_INHERITED = {
     *("manner", "fusion", "compression_ratio", "text_predictor", "joint_training", "source_moses"),
     *("no_fusion_ffn", "fuse_top_layer_only", "share_memory_attention", "independent_encoders"),
-    *("fusion_warmup_updates", "freeze_pretrained", "paragraphs", "length_control"),
+    *("fusion_warmup_updates", "freeze_pretrained", "paragraphs", "length_control", "random_words"),
 }
 
 
@@ -134,8 +134,9 @@ class ModelConfig(NetworkConfig):
         "self_attention", "ETC Joint: what trains in the compressor: self_attention, all, none"
     )
     source_moses: str = option(
-        "", "ETC Joint: the language, if the source has Moses' tokens and the compressor has not"
+        "", "ETC Joint, itc_pretrained: the language, if the source has Moses' tokens and the compressor has not"
     )
+    random_words: bool = option(False, "itc_pretrained: keep random words in place of the most fertile, as a control")
 
     @staticmethod
     def of(options: Mapping[str, Any]) -> ModelConfig:
@@ -162,6 +163,8 @@ class ModelConfig(NetworkConfig):
             raise UserError(f"--position-encoding {self.position_encoding} learns no table. Leave out --*-learned-pos.")
         if self.independent_encoders and not self.manner_class.reads_compressions:
             raise UserError("--independent-encoders needs a compression stream: use transformer_bef, _bdf or _bbf.")
+        if self.random_words and not self.manner_class.holds_scorer:
+            raise UserError("--random-words is a control of --manner itc_pretrained. Add that, or leave it out.")
 
     def nat_stack(self, positions: int) -> StackConfig:
         return self.stack("nat")

@@ -10,6 +10,8 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import ModelConfig, flag
 from tc_fairseq.networks.etc_compressor import EtcCompressor
 from tc_fairseq.networks.itc_compressor import ItcCompressor
+from tc_fairseq.networks.readers.sentences import Sentences
+from tc_fairseq.networks.readers.spec import ReaderSpec
 from tc_fairseq.networks.seq2seq import Seq2Seq
 from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION, ModelSpec
 from tc_fairseq.nn.config import StackConfig
@@ -39,7 +41,7 @@ class Seq2SeqSpec(ModelSpec):
     config: ModelConfig
     source: Vocabulary
     target: Vocabulary
-    compressor: Seq2SeqSpec | None = None  # for a manner that holds one
+    compressor: Seq2SeqSpec | ReaderSpec | None = None  # for a manner that holds one
     compressor_subwords: Subwords | None = None  # where that compressor has a vocabulary of its own
     origin: Origin | None = None
 
@@ -61,7 +63,7 @@ class Seq2SeqSpec(ModelSpec):
             ModelConfig.of(state["config"]),
             Vocabulary(state["source"]),
             Vocabulary(state["target"]),
-            state["compressor"] and cls.from_state(state["compressor"]),
+            state["compressor"] and spec_from_state(state["compressor"]),
             state["compressor_subwords"] and Subwords(state["compressor_subwords"]),
             Origin(**state["origin"]) if state.get("origin") else None,
         )
@@ -109,7 +111,14 @@ class Seq2SeqSpec(ModelSpec):
 
     def host(self, base: Encoder) -> Host:
         config, compressor = self.config, self.compressor and self.compressor.build()
-        if config.manner_class.holds_compressor and not isinstance(compressor, EtcCompressor):
+        reading = self.compressor.reading if isinstance(self.compressor, ReaderSpec) else None
+        if config.manner_class.holds_scorer:
+            if not isinstance(reading, Sentences):
+                raise UserError(
+                    f"--manner {config.manner} needs a word scorer on a pretrained encoder, such as itc_pretrained of "
+                    "examples/google_compression. Name its model folder with --compressor."
+                )
+        elif config.manner_class.holds_compressor and not isinstance(compressor, EtcCompressor):
             raise UserError("ETC Joint needs a trained etc_compressor. Name its model folder with --compressor.")
         new_encoder = partial(Encoder, base.stack.config, base.embedding, self.prefix)
         return Host(
@@ -121,6 +130,7 @@ class Seq2SeqSpec(ModelSpec):
             new_encoder=new_encoder if config.independent_encoders else None,
             compressor=compressor,
             compressor_subwords=self.compressor_subwords,
+            scorer_rows=reading.batch if isinstance(reading, Sentences) else None,
         )
 
     def check_donor(self, donor: Seq2SeqSpec, parts: Collection[str], name: str) -> None:
@@ -129,8 +139,8 @@ class Seq2SeqSpec(ModelSpec):
         stacks, options = ["encoder"], ["source_prefix"]
         if "encoder.manner." in parts and self.config.manner_class.selects_words:
             stacks.append("nat")
-        if "encoder.manner." in parts and self.compressor and donor.compressor:
-            self.compressor.check_donor(donor.compressor, ["decoder."], f"the compressor in {name}")
+        if "encoder.manner." in parts:
+            self._check_held_compressor(donor.compressor, name)
         if "decoder." in parts:
             self.target.require(donor.target.symbols, mine="the target data", theirs=name, cure=cure)
             stacks.append("decoder")
@@ -155,6 +165,12 @@ class Seq2SeqSpec(ModelSpec):
             raise UserError(
                 f"{name} is no translator, so a new decoder would be frozen. Leave out --freeze-pretrained."
             )
+
+    def _check_held_compressor(self, theirs: Any, name: str) -> None:
+        if isinstance(self.compressor, Seq2SeqSpec):
+            self.compressor.check_donor(theirs, ["decoder."], f"the compressor in {name}")
+        elif self.compressor and self.compressor.pretrained != theirs.pretrained:
+            raise UserError(f"the word scorer in {name} has another encoder. Give --compressor the one that it has.")
 
     def _check(self) -> None:
         config, joined = self.config, self.source.symbols == self.target.symbols
@@ -182,3 +198,7 @@ class Seq2SeqSpec(ModelSpec):
             raise UserError("only an etc_compressor counts down to a budget. Leave out --length-control.")
         if self.task == TRANSLATION and (config.manner == "none") != (config.fusion == "none"):
             raise UserError(f"--fusion {config.fusion} does not fit this architecture. Choose the fusion by --arch.")
+
+
+def spec_from_state(state: Mapping[str, Any]) -> Seq2SeqSpec | ReaderSpec:
+    return (ReaderSpec if "pretrained" in state else Seq2SeqSpec).from_state(state)

@@ -33,7 +33,7 @@ from tc_fairseq.text.words import Marking
 class AidedTranslationConfig(BaseConfig):
     compressions: str | None = option(None, "folder of the binarised compressions (default: DATA/compressions)")
     compressor: str | None = option(
-        None, "model folder of a compressor: the one that ETC Joint starts from, or one to compress with while decoding"
+        None, "a compressor's model folder: for ETC Joint or itc_pretrained to hold, or to compress with in decoding"
     )
 
 
@@ -53,6 +53,8 @@ class AidedTranslationTask(BaseTask):
             return replace(spec, compressor=self.saved.compressor, compressor_subwords=self.saved.compressor_subwords)
         if spec.config.manner_class.holds_compressor and self.cfg.compressor:
             spec.compressor = compressor = Checkpoint(self.cfg.compressor).model().spec
+            if spec.config.manner_class.holds_scorer:  # which brings its own tokenizer
+                return spec
             if compressor.task != COMPRESSION:
                 raise UserError(f"--compressor {self.cfg.compressor} is no etc_compressor. Name one.")
             if compressor.source.symbols != self.source.symbols:
@@ -62,7 +64,7 @@ class AidedTranslationTask(BaseTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> NetworkModel:
         model = super().build_model(cfg, from_checkpoint)
         if not from_checkpoint and not self.spec.config.manner_class.holds_compressor:
-            self.refuse_flags("compressor", because="in training, only ETC Joint takes a compressor")
+            self.refuse_flags("compressor", because="in training, only ETC Joint and itc_pretrained take a compressor")
         if self.spec.config.reads_compressions:
             self.compressor = self.cfg.compressor or (self.checkpoint.bundled_compressor if self.checkpoint else None)
             self.stream_ratio = self.given.get("compression_ratio")

@@ -119,7 +119,7 @@ def test_etc_joint_gives_its_compressor_raw_text(work, from_bart):
     host = Vocabulary([*SPECIAL_SYMBOLS, *tokens])
     settings = config(manner="etc_joint", fusion="bbf", source_moses="en")
     encoder = Seq2SeqSpec(TRANSLATION, settings, host, host, bart.spec, bart.subwords).build().encoder
-    read, *_ = encoder.manner.choose_words(encoder.base(padded([host.encode(tokens)])), 0.6)
+    read, *_ = encoder.manner.choose_words([host.encode(tokens)], 0.6, "cpu")
     assert bart.spec.source.decode(read[0].tolist()) == "cat's red-fox."
 
 

@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 from commands import NAT, SCHEDULE, fairseq, generate, tc
+from reader_toys import save_encoder, train_reader, write_sets
 from translators import ENGLISH, GERMAN, save_marian, save_t5
 
+from tc_fairseq.backbone.holder import sentences_of
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import write_lines
@@ -93,6 +95,26 @@ def test_frozen_weights_stay_through_a_resumed_run_and_the_rest_trains(t5, tmp_p
     assert {name for name in unchanged if name.endswith("weight") and "text_predictor" not in name} == set()
 
 
+def test_a_frozen_translator_learns_to_read_a_frozen_word_scorer_and_keeps_it_inside(t5, tmp_path):
+    scorer, encoder = tmp_path / "scorer", ["--encoder", save_encoder(tmp_path / "bert"), "--nat-layers", 0]
+    train_reader(write_sets(tmp_path / "sets"), "reader_compression", tmp_path / "first", *encoder)
+    tc("export", tmp_path / "first", "-o", scorer)
+    frozen = {f"encoder.manner.compressor.{name}": each for name, each in Checkpoint(scorer).model().weights.items()}
+    options = ["--manner", "itc_pretrained", "--compressor", scorer, "--freeze-pretrained"]
+    options += ["--fusion-warmup-updates", 1]
+    before = Checkpoint(t5.train("itc_transformer", tmp_path / "run", *options)).model().weights
+    shutil.rmtree(scorer)
+    checkpoint = t5.train("itc_transformer", tmp_path / "run", *options, updates=4)
+
+    after, frozen = Checkpoint(checkpoint).model().weights, frozen | Checkpoint(t5.donor).model().weights
+    assert all(after[name].equal(tensor) for name, tensor in frozen.items())
+    assert not any(after[name].equal(before[name]) for name in after if ".to_host." in name)
+    tc("export", checkpoint, "-o", tmp_path / "model")
+    assert len(generate(t5.data, checkpoint)) == len(Model(tmp_path / "model", precision="int8").translate(ENGLISH))
+    view = inspect(Model(tmp_path / "model"), ENGLISH[0])
+    assert view.backbone and set(view.backbone) < {*ENGLISH[0].lower().rstrip(".").split(), "."}
+
+
 @pytest.mark.parametrize("fusion", ["bef", "bbf"])
 def test_a_new_fusion_in_the_encoder_changes_nothing_until_it_has_learnt(t5, tmp_path, fusion):
     checkpoint = t5.train(f"transformer_{fusion}", tmp_path, "--lr", 0, "--fusion-warmup-updates", 1, updates=2)
@@ -151,7 +173,7 @@ def test_no_manner_takes_the_prefix_for_text(t5, work, tmp_path):
     assert encoder.manner.explain(encoder.base(padded([tokens])), 1.0).tokens == tokens
 
     spec, encoder = opened("etc_joint_transformer", "--compressor", work.model("compressor"))
-    read, *_ = encoder.manner.choose_words(encoder.base(padded([tokens])), 0.5)
+    read, *_ = encoder.manner.choose_words(sentences_of(encoder.base(padded([tokens]))), 0.5, "cpu")
     assert unpadded(read) == [spec.compressor.source.encode(spec.compressor_subwords.encode(ENGLISH[1]))]
 
 
