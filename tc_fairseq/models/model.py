@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
-from torch.func import functional_call
 from torch.nn import functional as F
 
 from tc_fairseq.checkpoints.checkpoint import PREFIX, weights_for
@@ -87,13 +86,12 @@ class ReaderModel(NetworkModel):
 class Seq2SeqModel(NetworkModel):
     replayed: ReplayedLoss | None = None
 
-    def forward(self, supervision: Supervision | None = None, *, replay: bool = True, **inputs: Any) -> Any:
-        if not (replay and supervision and self._can_replay(supervision)):
+    def forward(self, supervision: Supervision | None = None, **inputs: Any) -> Any:
+        if not (supervision and self._can_replay(supervision)):
             return super().forward(supervision, **inputs)
 
-        def losses(weights: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tensor]:
-            given = batch | {"supervision": supervision._replace(target=batch["target"]), "replay": False}
-            return functional_call(self, weights, kwargs=given) if weights else self(**given)
+        def losses(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+            return NetworkModel.forward(self, supervision._replace(target=batch["target"]), **batch)
 
         batch = {name: inputs[name] for name in INPUTS if name in inputs} | {"target": supervision.target}
         self.replayed = self.replayed or ReplayedLoss(self)

@@ -1,6 +1,7 @@
 """A training's forward and backward pass as one CUDA graph for each shape of batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from tc_fairseq.nn import graphs
 MOST_GRAPHS = 1024
 
 type Tensors = dict[str, Tensor]
-type LossFunction = Callable[[Tensors, Tensors], Tensors]  # of weights that stand in for the module's, and of a batch
+type LossFunction = Callable[[Tensors], Tensors]
 
 
 class ReplayedLoss:
@@ -22,7 +23,7 @@ class ReplayedLoss:
     """
 
     def __init__(self, module: nn.Module) -> None:
-        self.weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
+        self.weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.gradient: Tensor | None = None  # of all weights, end to end; every graph writes here
         self.seen: set[object] = set()
         self.replays: dict[object, tuple[Tensors, Callable[[], Tensors]]] = {}
@@ -34,7 +35,7 @@ class ReplayedLoss:
             device = next(iter(batch.values())).device
             if shape not in self.seen or len(self.replays) == MOST_GRAPHS or not graphs.has_room(device):
                 self.seen.add(shape)
-                return function({}, batch)
+                return function(batch)
             self._record(module, function, shape, {name: tensor.clone() for name, tensor in batch.items()})
 
         inputs, replay = self.replays[shape]
@@ -42,21 +43,37 @@ class ReplayedLoss:
             inputs[name].copy_(tensor)
         losses = {name: loss.clone() for name, loss in replay().items()}
         first = next(iter(losses))
-        return losses | {first: _WithGradient.apply(losses[first], self.gradient, *self.weights.values())}
+        return losses | {first: _WithGradient.apply(losses[first], self.gradient, *self.weights)}
 
     def _record(self, module: nn.Module, function: LossFunction, shape: object, inputs: Tensors) -> None:
         if self.gradient is None:
-            self.gradient = torch.cat([weight.detach().flatten() for weight in self.weights.values()])
+            self.gradient = torch.cat([weight.detach().flatten() for weight in self.weights])
 
         def both_passes() -> Tensors:
-            # The weights' own gradients belong to a stream that is not recorded, so aliases stand in for them.
-            aliases = {name: weight.detach().requires_grad_() for name, weight in self.weights.items()}
-            losses = function(aliases, inputs)
-            gradients = torch.autograd.grad(next(iter(losses.values())), list(aliases.values()), materialize_grads=True)
+            with _aliased(module, self.weights) as aliases:
+                losses = function(inputs)
+            gradients = torch.autograd.grad(next(iter(losses.values())), aliases, materialize_grads=True)
             torch.cat([gradient.flatten() for gradient in gradients], out=self.gradient)
             return {name: loss.detach() for name, loss in losses.items()}
 
         self.replays[shape] = inputs, graphs.captured(both_passes, module)
+
+
+@contextmanager
+def _aliased(module: nn.Module, weights: list[nn.Parameter]) -> Iterator[list[nn.Parameter]]:
+    """Put new parameters on the same memory in place of these, whose gradients belong to a stream that is not recorded.
+
+    torch's `functional_call` would not restore a module that has two parents, such as a shared embedding.
+    """
+    aliases = {weight: nn.Parameter(weight.detach()) for weight in weights}
+    places = [(each, *named) for each in module.modules() for named in each.named_parameters(recurse=False)]
+    for each, name, weight in places:
+        setattr(each, name, aliases.get(weight, weight))
+    try:
+        yield list(aliases.values())
+    finally:
+        for each, name, weight in places:
+            setattr(each, name, weight)
 
 
 class _WithGradient(torch.autograd.Function):

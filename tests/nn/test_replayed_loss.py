@@ -15,18 +15,18 @@ def test_replayed_gradients_accumulate_as_ordinary_ones(monkeypatch, manner, fus
     recorded = []
     monkeypatch.setattr(graphs, "captured", lambda function, owner: recorded.append(function) or function)
     monkeypatch.setattr(graphs, "has_room", lambda device: True)
-    monkeypatch.setattr(Seq2SeqModel, "_can_replay", lambda self, supervision: True)
     torch.manual_seed(1)
     model = Seq2SeqModel(toys.spec(manner, fusion, share_all_embeddings=True), "float32").train()
 
     def accumulated(replay):
+        monkeypatch.setattr(model, "_can_replay", lambda supervision: replay)
         model.zero_grad()
         losses = []
         for scale, rows in enumerate(([0, 1, 2], [1, 0, 4], [3, 4], [0, 4, 1]), 1):
             source, compression, target = ([batch[row] for row in rows] for batch in (SOURCES, COMPRESSIONS, TARGETS))
             inputs = {"src_tokens": toys.left_padded(source), "compression_tokens": padded(compression)}
             inputs["prev_output_tokens"] = toys.previous(target)
-            losses.append(model(Supervision(padded(target), 0.1, None), replay=replay, **inputs))
+            losses.append(model(Supervision(padded(target), 0.1, None), **inputs))
             (scale * losses[-1]["translation"]).backward()
         return losses, [weight.grad for weight in model.parameters() if weight.requires_grad]
 
