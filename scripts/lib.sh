@@ -10,6 +10,7 @@ source "$ROOT/scripts/steps/data.sh"
 source "$ROOT/scripts/steps/models.sh"
 source "$ROOT/scripts/steps/compressors.sh"
 source "$ROOT/scripts/steps/translators.sh"
+source "$ROOT/scripts/steps/pretrained.sh"
 source "$ROOT/scripts/steps/captions.sh"
 source "$ROOT/scripts/steps/wmt.sh"
 source "$ROOT/scripts/steps/readers.sh"
@@ -28,13 +29,15 @@ usage: bash examples/$RECIPE/run.sh [options]
   --work DIR      where everything is written (default: runs/$RECIPE)
   --systems A,B   any of $(offered) (default: ${DEFAULT_SYSTEMS:-all of them})
   --seeds 1,2     train each translator once for each seed (default: ${DEFAULT_SEEDS:-1})
-  --compressor M  a model folder or a Hugging Face BART to use, or in a compressor recipe to start from
+  --compressor M  a model folder or a Hugging Face compressor to use, or in a compressor recipe to start from
   --dry-run       print the commands and run none
 END
+    [[ -z ${OWN_USAGE:-} ]] || printf '\n%s\n' "$OWN_USAGE"
 }
 
 # start_recipe OPTIONS...: read the command line and the profile, find the tools, and enter the work folder.
-# The recipe may have set DEFAULT_SYSTEMS and DEFAULT_SEEDS.
+# The recipe may have set DEFAULT_SYSTEMS and DEFAULT_SEEDS; and OWN_OPTIONS, such as "--pair" to read PAIR, with their
+# OWN_USAGE.
 start_recipe() {
     trap 'end_commands; stop_clock' EXIT
     RECIPE_FOLDER=$(cd "$(dirname "$0")" && pwd)
@@ -45,6 +48,7 @@ start_recipe() {
     read_profile
     find_tools
     find_devices
+    before_work
     if [[ $DRY_RUN ]]; then
         run cd "$WORK"
     else
@@ -54,10 +58,14 @@ start_recipe() {
     fi
 }
 
+# A recipe may replace this, to check its own options with the tools at hand and before anything is written.
+before_work() { :; }
+
 read_options() {
     PROFILE=cpu DATA="" COMPRESSOR="" WORK=$ROOT/runs/$RECIPE DRY_RUN=""
     CHOSEN=${DEFAULT_SYSTEMS:-$(offered)}
-    local seeds=${DEFAULT_SEEDS:-1}
+    local seeds=${DEFAULT_SEEDS:-1} option
+    for option in ${OWN_OPTIONS:-}; do set_own_option "$option" ""; done
     while (($#)); do
         case $1 in
             -h | --help) usage && exit ;;
@@ -68,13 +76,19 @@ read_options() {
             --work) WORK=${2:-} ;;
             --systems) CHOSEN=${2:-} ;;
             --seeds) seeds=${2:-} ;;
-            *) die "unknown option $1. --help lists the options." ;;
+            *) set_own_option "$1" "${2:-}" ;;
         esac
         [[ ${2:-} && $2 != --* ]] || die "$1 needs a value. --help lists the options."
         shift 2
     done
     choose_systems "$CHOSEN"
     IFS=, read -ra SEEDS <<<"$seeds"
+}
+
+set_own_option() {
+    local name=${1#--}
+    [[ $1 =~ ^--[a-z]+$ && " ${OWN_OPTIONS:-} " == *" $1 "* ]] || die "unknown option $1. --help lists the options."
+    printf -v "${name^^}" %s "$2"
 }
 
 check_options() {

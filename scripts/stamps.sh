@@ -1,12 +1,13 @@
 # Steps that are done once. A step is named by the file or folder that it makes, and stamps/NAME/ holds:
 #   settings  its commands
-#   inputs    a mark for each thing that it read: an earlier step's output, --data or --compressor
+#   inputs    a mark for each thing that it read: an earlier step's output, --data, --compressor or --translator
 #   seconds   its wall time so far
 #   figures   the counts and times of its tc-fairseq commands, as JSON lines
 #   done      once it has finished, the mark that tells this build from another
 
 declare -A PASSED # the steps that this run has been through, with their marks
 STEP=""           # the one at work
+ADVICE="Run the recipe again to resume." # if it fails. To give one step another: ADVICE=TEXT step ...
 
 # run COMMAND...: run it, or in a dry run print it. Step functions do everything through run and run_into.
 run() {
@@ -111,6 +112,9 @@ inputs_of() {
     if [[ -e $COMPRESSOR && $words == *" $(quote "$COMPRESSOR") "* && $COMPRESSOR/ != "$(realpath -m "$1")"/* ]]; then
         echo "--compressor $(mark_of_listing "$COMPRESSOR")"
     fi
+    if [[ -e ${TRANSLATOR:-} && $words == *" $(quote "$TRANSLATOR") "* ]]; then
+        echo "--translator $(mark_of_listing "$TRANSLATOR")"
+    fi
 }
 
 # The names, sizes and times of the files, so that a corpus of many gigabytes need not be read. The work folder may lie
@@ -143,5 +147,5 @@ stop_clock() {
 step_failed() {
     echo failed
     tail -n 20 "logs/$STEP.log" >&2
-    die "making $STEP failed. The whole log is $PWD/logs/$STEP.log. Run the recipe again to resume."
+    die "making $STEP failed. The whole log is $PWD/logs/$STEP.log. $ADVICE"
 }

@@ -36,7 +36,7 @@ translate() {
     run tc-fairseq translate "$2" -i "$3" -o "$1" "${@:4}"
 }
 
-# take_compressor MODEL SOURCE: SOURCE is a model folder of ours, or a BART.
+# take_compressor MODEL SOURCE: SOURCE is a model folder of ours, a BART or a token classifier.
 take_compressor() {
     if [[ ! $DRY_RUN && -e $1 && $(realpath "$2")/ == "$(realpath "$1")"/* ]]; then
         [[ $2 -ef $1 ]] || die "--compressor $2 lies inside $PWD/$1, which would be replaced. Move it."
@@ -44,6 +44,6 @@ take_compressor() {
         run rm -rf "$1"
         run cp -R "$2" "$1"
     else
-        run tc-fairseq import-bart "$2" -o "$1"
+        run tc-fairseq import-compressor "$2" -o "$1"
     fi
 }

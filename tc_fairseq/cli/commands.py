@@ -10,6 +10,7 @@ COMMANDS: list[Callable[..., None]] = [
     inspect.inspect,
     export.export,
     importing.import_bart,
+    importing.import_compressor,
     importing.import_translator,
     prepare.prepare,
     report.report,

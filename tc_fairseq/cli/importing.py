@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 lazy from tc_fairseq.pretrained.bart import read_bart
+lazy from tc_fairseq.pretrained.families import import_compressor as read_compressor
 lazy from tc_fairseq.pretrained.families import import_translator as read_translator
 
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The model folder to make.")]
@@ -21,6 +22,14 @@ def import_bart(
 ) -> None:
     """Make a BART into an etc_compressor, to use or to train on."""
     read_bart(source, merges=merges).write(output)
+
+
+def import_compressor(
+    name: Annotated[str, typer.Argument(help="A token classifier (LLMLingua-2) or a BART: its hub name or folder.")],
+    output: Folder,
+) -> None:
+    """Make a pretrained compressor into a model folder, which a translator's folder can hold."""
+    read_compressor(name).write(output)
 
 
 def import_translator(

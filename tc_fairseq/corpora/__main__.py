@@ -14,6 +14,7 @@ from tc_fairseq.corpora import (
     multi30k,
     news_crawl,
     nli,
+    own_text,
     race,
     senteval,
     squad,
@@ -44,6 +45,7 @@ app.command("multi30k-german")(multi30k.write_german)
 app.command("multi30k-french")(multi30k.write_french)
 app.command("compression-text")(compression_text.write_text)
 app.command("translation-text")(translation_text.write_text)
+app.command("own-text")(own_text.write_side)
 
 
 @app.command()

@@ -41,10 +41,13 @@ _PROMPT = 2  # transformers counts the start token and BOS into a length
 
 def read_bart(source: str | Path, *, merges: Path | None = None) -> ModelFolder:
     """`source` is a name on the hub, a folder of transformers, or a fairseq checkpoint with its dict.txt beside it."""
-    path = Path(source)
-    if path.is_file() or (path / "model.pt").is_file():
-        return _from_fairseq(Checkpoint(path), merges)
+    if is_fairseq_checkpoint(source):
+        return _from_fairseq(Checkpoint(Path(source)), merges)
     return from_repository(Repository(str(source)))
+
+
+def is_fairseq_checkpoint(source: str | Path) -> bool:
+    return Path(source).is_file() or Path(source, "model.pt").is_file()
 
 
 def from_repository(repository: Repository) -> ModelFolder:

@@ -13,7 +13,7 @@ from typing import Any
 
 from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.errors import UserError
-from tc_fairseq.pretrained import token_classifier
+from tc_fairseq.pretrained import bart, token_classifier
 from tc_fairseq.pretrained.hugging_face import Repository
 
 
@@ -32,6 +32,15 @@ def import_translator(name: str | Path, *, pair: str | None = None) -> ModelFold
     if not _translates(_family(Repository(str(name)))):
         raise UserError(f"{name} is no translator. Name a T5 or a Marian, such as google-t5/t5-small.")
     return import_model(name, pair=pair)
+
+
+def import_compressor(name: str | Path) -> ModelFolder:
+    """Unlike `import_model`, this takes a BART that is only pretrained, as a start for training."""
+    if bart.is_fairseq_checkpoint(name) or (family := _family(Repository(str(name)))) is bart:
+        return bart.read_bart(name)
+    if _translates(family):
+        raise UserError(f"{name} is a translator. {token_classifier.CURE}")
+    return import_model(name)
 
 
 def _translates(family: ModuleType) -> bool:

@@ -62,16 +62,19 @@ def _scores(work: WorkFolder, folder: str, test: str) -> dict[str, Row]:
         baseline = statistics.get(work.systems[system].get("baseline", ""))
         rows[system] |= gains.compare(ours, baseline)
         if baseline is not None:
-            rows[system] |= gains.by_length(ours, baseline, work.lines(f"text/translation/{test}.en"))
+            rows[system] |= gains.by_length(
+                ours, baseline, work.lines(f"text/translation/{test}.{work.source_language}")
+            )
     return rows
 
 
 def _references(work: WorkFolder, system: str, test: str) -> tuple[list[str], str]:
     """The lines, and their language."""
     folder = work.systems[system].get("references", "text/translation")
-    languages = [path.suffix[1:] for path in (work.path / folder).glob(f"{test}.*") if path.suffix != ".en"]
+    source = f"{test}.{work.source_language}"
+    languages = [path.suffix[1:] for path in (work.path / folder).glob(f"{test}.*") if path.name != source]
     if len(languages) != 1:
-        raise UserError(f"{work.path / folder} must hold one translation of {test}.en. Run the recipe again.")
+        raise UserError(f"{work.path / folder} must hold one translation of {source}. Run the recipe again.")
     return work.lines(f"{folder}/{test}.{languages[0]}"), languages[0]
 
 

@@ -24,6 +24,12 @@ class WorkFolder:
     def lines(self, name: str) -> list[str]:
         return list(read_lines(self.path / name))
 
+    @property
+    def source_language(self) -> str:
+        """The suffix of the translators' source files. A recipe records any other than en."""
+        record = "text/translation/source_language"
+        return self.lines(record)[0] if (self.path / record).exists() else "en"
+
     def is_finished(self, step: str) -> bool:
         return (self.path / step).exists() and self._is_current(step)
 

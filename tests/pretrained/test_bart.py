@@ -92,8 +92,9 @@ def test_a_folder_with_only_tokenizer_json_and_old_weights_is_the_same(tiny_bart
     close(our_logits(read_bart(tmp_path), LINES, LINES), our_logits(read_bart(tiny_bart), LINES, LINES))
 
 
-def test_the_imported_folder_compresses_as_the_original(tiny_bart, tmp_path):
-    tc("import-bart", tiny_bart, "-o", tmp_path / "bart")
+@pytest.mark.parametrize("command", ["import-bart", "import-compressor"])
+def test_the_imported_folder_compresses_as_the_original(tiny_bart, tmp_path, command):
+    tc(command, tiny_bart, "-o", tmp_path / "bart")
     text = "\n".join([*LINES, ""]) + "\n"
     written = tc("compress", tmp_path / "bart", "--ratio", 1, stdin=text)
     assert written == tc("compress", tiny_bart, "--ratio", 1, stdin=text)

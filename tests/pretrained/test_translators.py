@@ -16,7 +16,7 @@ from tc_fairseq.inference.model import Model
 from tc_fairseq.networks import generation
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.precision import freeze_for_decoding
-from tc_fairseq.pretrained.families import import_model, import_translator
+from tc_fairseq.pretrained.families import import_compressor, import_model, import_translator
 from tc_fairseq.pretrained.hugging_face import Repository
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.subwords import Subwords
@@ -152,6 +152,11 @@ def test_a_pair_is_refused_before_the_weights_are_read(saved, tmp_path, kind, pa
     shutil.copytree(saved(kind), tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors"))
     with pytest.raises(UserError, match=message):
         import_model(tmp_path / "model", pair=pair)
+
+
+def test_a_translator_is_no_compressor(saved):
+    with pytest.raises(UserError, match="is a translator"):
+        import_compressor(saved("t5"))
 
 
 def test_bart_is_no_translator(tmp_path):

@@ -124,7 +124,7 @@ def test_loose_files_may_be_gzipped_and_no_form_of_a_held_out_set_is_trained_on(
 def test_a_given_compressor_never_stands_in_for_bart(bash, root):
     options = ["--dry-run", "--compressor", "someone/tuned", "--systems", "plain,bbf,bbf_unsupervised"]
     commands = bash(root / "examples/wmt14_en_de/run.sh", *options).stdout.partition("fairseq-train")[0]
-    imports = dict(re.findall(r"import-bart (\S+) -o (\S+)", commands))
+    imports = dict(re.findall(r"import-compressor (\S+) -o (\S+)", commands))
     assert imports == {"someone/tuned": "models/compressor", "facebook/bart-base": "models/bart"}
 
 
