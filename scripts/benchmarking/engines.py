@@ -13,7 +13,6 @@ from typing import Any
 lazy from argparse import Namespace
 
 lazy import torch
-lazy from ctranslate2 import Translator
 lazy from fairseq import tasks
 lazy from fairseq.data.data_utils import collate_tokens
 
@@ -33,6 +32,7 @@ class Job:
     batch_sizes: tuple[Any, ...]  # the fastest counts; None is our default
     length: int | None = None  # forced, for random weights
     compressions: list[str] | None = None
+    device: str = "cpu"
 
     def text_tools(self) -> tuple[Callable[[str], list[str]], Callable[[list[str]], str]]:
         if self.length:
@@ -46,19 +46,24 @@ def _once(run: Callable[[], list[str]]) -> Timed:
     return time.perf_counter() - start, output
 
 
-def _fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
+def fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
     """Choose a setting by one pass of each, which also warms it up. Then take the median of fresh passes."""
     best = min(runs, key=lambda run: _once(run)[0])
     timed = [_once(best) for _ in range(passes)]
     return statistics.median(seconds for seconds, _ in timed), timed[0][1]
 
 
-def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Callable[..., list[str]]:
-    model = tc_fairseq.load(job.folder, precision=precision)
+def our_model(job: Job, precision: str, *, prune: bool = True) -> Any:
+    model = tc_fairseq.load(job.folder, precision=precision, device=job.device)
     if job.length:
         model.search = replace(model.search, min_length=job.length, max_length_a=0, max_length_b=job.length)
     if job.length or not prune:  # on random weights, pruning would show nothing
         model.search = replace(model.search, margin=math.inf)
+    return model
+
+
+def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Callable[..., list[str]]:
+    model = our_model(job, precision, prune=prune)
     if job.compressions:
         options["compressions"] = job.compressions
     return partial(model.compress if model.settings.task == "compression" else model.translate, job.lines, **options)
@@ -66,7 +71,7 @@ def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) ->
 
 def ours(job: Job, precision: str, **options: Any) -> Timed:
     run = _our_run(job, precision, **options)
-    return _fastest([partial(run, batch_size=size) for size in job.batch_sizes])
+    return fastest([partial(run, batch_size=size) for size in job.batch_sizes])
 
 
 def compressions(job: Job) -> list[str]:
@@ -83,6 +88,8 @@ def ours_in_turn(jobs: Sequence[Job], precision: str, passes: int = 3) -> list[f
 def ctranslate2(job: Job, precision: str) -> Timed:
     """At the best of its ways to use the cores. At batch 1, which measures latency, a single thread may win."""
     sys.modules["torch"] = None  # type: ignore[assignment]  # its converters would load torch into this row's memory
+    from ctranslate2 import Translator  # which only the `benchmark` extra installs
+
     split, join = job.text_tools()
     lengths = {"min_decoding_length": job.length, "max_decoding_length": job.length} if job.length else {}
     cores = len(os.sched_getaffinity(0))
@@ -97,31 +104,37 @@ def ctranslate2(job: Job, precision: str) -> Timed:
     def arranged(workers: int, threads: int) -> Timed:
         path = str(job.peers / "ctranslate2")
         translator = Translator(path, compute_type=precision, inter_threads=workers, intra_threads=threads)
-        return _fastest([partial(run, translator, size) for size in job.batch_sizes])
+        return fastest([partial(run, translator, size) for size in job.batch_sizes])
 
     return min(arranged(1, cores), arranged(1 if job.batch_sizes == (1,) else cores, 1))
 
 
 def stock(job: Job) -> Timed:
+    translate = stock_translator(job)
+    return fastest([partial(translate, job.lines, batch_size=size) for size in job.batch_sizes], passes=1)
+
+
+def stock_translator(job: Job, *, fp16: bool = False) -> Callable[..., list[str]]:
     """The generator and the model as fairseq-generate prepares them, on batches sorted by length."""
     with torch.serialization.safe_globals([Namespace]):
         saved = torch.load(job.peers / "stock.pt", weights_only=True)
     task = tasks.setup_task(saved["args"])
     model = task.build_model(saved["args"])
     model.load_state_dict(saved.pop("model"))
+    model.to(job.device, torch.float16 if fp16 else torch.float32)
     model.prepare_for_inference_(Namespace(generation=Namespace(beam=BEAM)))
     lengths = {"min_len": job.length, "max_len_b": job.length} if job.length else {}
     generator = task.build_generator([model], Namespace(beam=BEAM, lenpen=LENGTH_PENALTY, **lengths))
     dictionary, (split, join) = task.source_dictionary, job.text_tools()
 
-    def run(size: int) -> list[str]:
-        rows = [dictionary.encode_line(" ".join(split(line)), add_if_not_exist=False).long() for line in job.lines]
+    def translate(lines: Sequence[str], *, batch_size: int) -> list[str]:
+        rows = [dictionary.encode_line(" ".join(split(line)), add_if_not_exist=False).long() for line in lines]
         order, output = sorted(range(len(rows)), key=lambda index: len(rows[index])), [""] * len(rows)
-        for batch in (order[start : start + size] for start in range(0, len(order), size)):
-            tokens = collate_tokens([rows[index] for index in batch], dictionary.pad(), left_pad=True)
+        for batch in (order[start : start + batch_size] for start in range(0, len(order), batch_size)):
+            tokens = collate_tokens([rows[index] for index in batch], dictionary.pad(), left_pad=True).to(job.device)
             sample = {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != dictionary.pad()).sum(1)}}
             for index, best in zip(batch, task.inference_step(generator, [model], sample), strict=True):
-                output[index] = join(dictionary.string(best[0]["tokens"]).split())
+                output[index] = join(dictionary.string(best[0]["tokens"].int().cpu()).split())
         return output
 
-    return _fastest([partial(run, size) for size in job.batch_sizes], passes=1)
+    return translate

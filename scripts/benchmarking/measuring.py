@@ -1,5 +1,6 @@
 """Run things in processes of their own, so that each has its own peak memory, and print the figures."""
 
+import math
 import multiprocessing
 import os
 import pkgutil
@@ -33,14 +34,18 @@ def _call(function: str, arguments: Sequence[object], options: dict[str, object]
     tc_fairseq.tune_memory()  # as the commands do
     start = time.perf_counter()
     result = pkgutil.resolve_name(function)(*arguments, **options)
-    kilobytes = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return Run(result, time.perf_counter() - start, int(kilobytes) / 1024)
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())  # some containers report none
+    return Run(result, time.perf_counter() - start, int(peak[0]) / 1024 if peak else math.nan)
+
+
+def command_line(name: str, *arguments: object) -> list[str]:
+    return [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
 
 
 def command(name: str, *arguments: object) -> Run:
     """Run a command of this environment. The result is all that it printed."""
     start = time.perf_counter()
-    line = [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
+    line = command_line(name, *arguments)
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)

@@ -18,6 +18,7 @@ lazy import torch
 lazy import transformers
 
 from benchmarking.measuring import PLUGIN, command, print_table
+from benchmarking.training import logged_spans
 from tc_fairseq.corpora.squad import Question, read_squad
 lazy import tc_fairseq
 lazy from tc_fairseq.checkpoints.export import export
@@ -82,7 +83,7 @@ def our_training(encoder: str, questions: Sequence[Question], folder: Path, opti
         *("--optimizer", "fused_adamw", "--lr", 1e-5, "--max-epoch", 1, "--disable-validation", "--num-workers", 0),
         *("--save-dir", folder, "--no-epoch-checkpoints", "--log-format", "json", "--log-interval", 1),
     )
-    updates = [json.loads(line.split(" | ")[-1]) for line in run.result.splitlines() if "| train_inner |" in line]
+    updates = logged_spans(run.result)
     tokens = [float(update["wpb"]) for update in updates]
     elapsed = sum(count / float(update["wps"]) for count, update in zip(tokens[1:], updates[1:], strict=True))
 

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarking.measuring import PLUGIN, command, print_table
 
 COMMON = [
     *("--share-all-embeddings", "--label-smoothing", 0.1, "--adam-betas", "(0.9,0.98)", "--lr", 1e-4),
-    *("--no-save", "--disable-validation", "--num-workers", 0, "--log-format", "json"),
+    *("--no-save", "--disable-validation", "--log-format", "json"),
 ]
 STOCK = ["--criterion", "label_smoothed_cross_entropy", "--optimizer", "adam", "--arch", "transformer"]
 OURS = ["--user-dir", PLUGIN, "--optimizer", "fused_adamw", "--arch"]
@@ -58,17 +59,24 @@ def small(work: Path, scratch: Path) -> None:
     print_table("Training, Multi30k", HEADER, _rows(systems, options, updates=15))
 
 
+def logged_spans(log: str) -> list[dict[str, Any]]:
+    """fairseq's record of each --log-interval."""
+    return [json.loads(line.split(" | ")[-1]) for line in log.splitlines() if "| train_inner |" in line]
+
+
+def tokens_and_seconds(spans: Sequence[Mapping[str, Any]]) -> tuple[float, float]:
+    """Of one update from each span, by fairseq's own meter."""
+    return sum(float(span["wpb"]) for span in spans), sum(float(span["wpb"]) / float(span["wps"]) for span in spans)
+
+
 def _rows(systems: Mapping[str, Sequence[object]], options: list[object], updates: int) -> Iterator[list[str]]:
     """Train for three spans of `updates`, and time the last two by fairseq's own meter."""
     stock = None
     for name, system in systems.items():
-        run = command(
-            "fairseq-train", *options, *COMMON, *system, "--log-interval", updates, "--max-update", 3 * updates
-        )
-        spans = [json.loads(line.split(" | ")[-1]) for line in run.result.splitlines() if "| train_inner |" in line][1:]
-        speed = sum(float(span["wpb"]) for span in spans) / sum(
-            float(span["wpb"]) / float(span["wps"]) for span in spans
-        )
+        schedule = ["--num-workers", 0, "--log-interval", updates, "--max-update", 3 * updates]
+        run = command("fairseq-train", *options, *COMMON, *system, *schedule)
+        tokens, seconds = tokens_and_seconds(logged_spans(run.result)[1:])
+        speed = tokens / seconds
         stock = stock or (speed, run.megabytes)
         yield [
             name,
