@@ -73,8 +73,8 @@ def start(pool: Executor, device: Device, scratch: Path, systems: Sequence[str])
             "Decoding against the CPU",
             ["System", "Precision or search", "Same text", "Needed", "Score", "Allowed"],
             decoding,
-            "The CPU runs in float32. Score: the 90th percentile of the difference on lines with the same text, relative "
-            "where the score is beyond 1.",
+            "The CPU runs in float32. Score: the 90th percentile of the difference on lines with the same text, "
+            "relative where the score is beyond 1.",
         )
 
     return finish

@@ -12,6 +12,7 @@ from benchmarking.measuring import PLUGIN
 lazy import transformers
 
 from tc_fairseq.backbone.manners import MANNERS
+from tc_fairseq.inference.loading import open_model
 from tc_fairseq.networks.architectures import BART
 from tc_fairseq.networks.config import flag
 
@@ -93,7 +94,11 @@ def prepare(name: str, folder: Path) -> list[object]:
         options |= {**SHAPE, "label_smoothing": 0.1}
     if (manner := MANNERS.get(str(options.get("manner")))) and manner.holds_compressor:
         options["compressor"] = folder / "compressor"
-        save_random_model(folder / "compressor", "etc_compressor", VOCABULARY, SHAPE)
+        if manner.holds_scorer:
+            scorer = _save_encoder(folder / "encoder", "AutoModelForTokenClassification")
+            open_model(scorer).write(folder / "compressor")
+        else:
+            save_random_model(folder / "compressor", "etc_compressor", VOCABULARY, SHAPE)
     return [folder / "data", "--user-dir", PLUGIN, "--disable-validation", "--num-workers", 0, *flags(options)]
 
 
@@ -109,7 +114,7 @@ def _write_questions(folder: Path, passages: list[list[str]]) -> None:
     (folder / "train.json").write_text(json.dumps({"data": [{"paragraphs": paragraphs}]}))
 
 
-def _save_encoder(folder: Path) -> Path:
+def _save_encoder(folder: Path, head: str = "AutoModel") -> Path:
     transformers.logging.disable_progress_bar()
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     transformers.BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
@@ -117,5 +122,5 @@ def _save_encoder(folder: Path) -> Path:
     config = transformers.AutoConfig.for_model(
         "bert", vocab_size=len(pieces), max_position_embeddings=64, initializer_range=0.1, **shape
     )
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    getattr(transformers, head).from_config(config).save_pretrained(folder)
     return folder
