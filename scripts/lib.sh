@@ -12,6 +12,7 @@ source "$ROOT/scripts/steps/compressors.sh"
 source "$ROOT/scripts/steps/translators.sh"
 source "$ROOT/scripts/steps/pretrained.sh"
 source "$ROOT/scripts/steps/captions.sh"
+source "$ROOT/scripts/steps/oracles.sh"
 source "$ROOT/scripts/steps/wmt.sh"
 source "$ROOT/scripts/steps/readers.sh"
 
@@ -142,6 +143,7 @@ find_tools() {
 # report OPTIONS...: score every finished system in the work folder, also those of other runs, and print the tables.
 # shellcheck disable=SC2120 # most recipes have no options to give
 report() {
+    [[ ! ${UNSCORED:-} ]] || return 0
     [[ $DRY_RUN ]] || echo
     run flock stamps cp "$RECIPE_FOLDER/systems.txt" .
     run flock --no-fork stamps tc-fairseq report . -o results.md -o results.tex -o results.json "$@"

@@ -38,10 +38,20 @@ IWSLT=(--max-update 1000)
 ADAPTATION=(--max-update 30 --total-num-update 30 --warmup-updates 3 --max-tokens 1024)
 
 # The evidence recipe. Its controls match bbf's parameters (WIDE) and its wall time (LONG).
-EVIDENCE=(--max-update 1500 --validate-after-updates 1000)
+# The learning rate falls to zero, so no system needs the average of several checkpoints, which are large with BART.
+EVIDENCE=(--max-update 1500 --lr-scheduler cosine --validate-interval-updates 250 --save-interval-updates 0)
 WIDE=(--encoder-ffn-embed-dim 1068)
 LONG=(--max-update 2300)
 CONTROL_SEEDS=1  # how many of the seeds the systems outside `main` get
+BACKBONE=(--compression-ratio 0.4)  # of itc_pretrained
+WITH_BART=(--save-interval-updates 0)  # etc_joint, each of whose checkpoints takes 600 MB
+SHORT=()  # what differs from EVIDENCE for the positive control; and next, on 5,000 pairs
+FEW=(--max-update 1000 --warmup-updates 200 --dropout 0.3)
+FEW_SUBWORDS=2000
+NEWS_TRANSLATOR=google-t5/t5-small
+NEWS_PAIRS=20000  # 0 is all
+NEWS=(--max-update 300 --max-tokens 1024 --lr 3e-4 --lr-scheduler cosine --warmup-updates 30 --fusion-warmup-updates 30
+    --clip-norm 1 --validate-interval-updates 150)
 
 ## compression: the compressor recipes
 

@@ -24,9 +24,14 @@ IWSLT_SUBWORDS=8000
 IWSLT=(--dropout 0.3)
 ADAPTATION=(--max-update 300 --total-num-update 300 --warmup-updates 30 --max-tokens 4096)
 
-EVIDENCE=()
+EVIDENCE=(--dropout 0.3 --lr-scheduler cosine --validate-interval-updates 500 --save-interval-updates 0)
 LONG=(--max-update 9200)
 CONTROL_SEEDS=3
+SHORT=(--max-update 3000 --warmup-updates 500)
+FEW=(--max-update 2000 --warmup-updates 400 --validate-interval-updates 250)
+NEWS_PAIRS=0
+NEWS=(--max-update 2000 --max-tokens 4096 --lr 3e-4 --lr-scheduler cosine --warmup-updates 200
+    --fusion-warmup-updates 200 --clip-norm 1 --validate-interval-updates 500)
 
 ## compression: the compressor recipes
 

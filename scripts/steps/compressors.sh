@@ -92,8 +92,8 @@ export_compressor() {
     step "models/$1" export_model "checkpoints/$1" "${SUBWORDS_OF[$(subwords_for "$1")]}" --last 1 "${@:2}"
 }
 
-# summarise SYSTEM OPTIONS...: its compressions of the test set.
-summarise() { step "summaries/$1" compress "models/$1" text/compression/test.src "${@:2}"; }
+# summarise SYSTEM OPTIONS...: its compressions of the test set, unless the recipe that borrows it wants it UNSCORED.
+summarise() { [[ ${UNSCORED:-} ]] || step "summaries/$1" compress "models/$1" text/compression/test.src "${@:2}"; }
 
 kept_words() { step "summaries/$1.kept_words" compress "models/$1" text/compression/test.src --kept-words; }
 

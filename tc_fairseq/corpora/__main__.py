@@ -10,6 +10,7 @@ import typer
 
 from tc_fairseq.corpora import (
     compression_text,
+    evidence,
     google,
     multi30k,
     news_crawl,
@@ -43,6 +44,9 @@ app.command("download-wmt")(wmt.download)
 app.command("download-news-crawl")(news_crawl.download)
 app.command("multi30k-german")(multi30k.write_german)
 app.command("multi30k-french")(multi30k.write_french)
+app.command("short-text")(evidence.write_short)
+app.command("few-text")(evidence.write_few)
+app.command("news-text")(evidence.write_news)
 app.command("compression-text")(compression_text.write_text)
 app.command("translation-text")(translation_text.write_text)
 app.command("own-text")(own_text.write_side)
