@@ -91,6 +91,7 @@ news_fusion() {
 [[ $DRY_RUN ]] || { mkdir -p stamps && exec 8>stamps/building && flock --shared 8; }
 
 for system in "${SYSTEMS[@]}"; do # the data first, so that a missing file stops no later work
+    # shellcheck disable=SC2031
     case ${TABLE[$system,kind]} in
         bart_compressor | pretrained_scorer) ;;
         news_*) news_data ;;

@@ -10,6 +10,7 @@ short_data() {
 
 # with_lost_words SYSTEM: a row of systems.txt. Each architecture but the plain one reads the lost words.
 with_lost_words() {
+    # shellcheck disable=SC2034
     local CORPUS=short/ options=("${MODEL[@]}" "${TRANSLATION[@]}") stream="" split
     add_options options "$1"
     short_data

@@ -11,17 +11,18 @@ copy() { run cp "$2" "$1"; }
 
 # segment_sides FOLDER: a Marian has other subwords for its target than for its source.
 segment_sides() {
-    segment "$1" subwords/translator text/translation/{train,valid}."$SOURCE"
-    segment "$1" models/pretrained/target.spm text/translation/{train,valid}."$TARGET"
+    segment "$1" "${CORPUS}subwords/translator" "${CORPUS}text/translation"/{train,valid}."$SOURCE"
+    segment "$1" models/pretrained/target.spm "${CORPUS}text/translation"/{train,valid}."$TARGET"
 }
 
 # The functions below are runs of steps.
 
 # pretrained_data: subwords/translator and bin/translation, in the subwords and dictionaries of models/pretrained.
 pretrained_data() {
-    step subwords/translator copy models/pretrained/sentencepiece.bpe.model
-    step segmented/translation segment_sides
-    step bin/translation binarise segmented/translation --source-lang "$SOURCE" --target-lang "$TARGET" \
+    step "${CORPUS}subwords/translator" copy models/pretrained/sentencepiece.bpe.model
+    step "${CORPUS}segmented/translation" segment_sides
+    step "${CORPUS}bin/translation" binarise "${CORPUS}segmented/translation" \
+        --source-lang "$SOURCE" --target-lang "$TARGET" \
         --srcdict "models/pretrained/dict.$SOURCE.txt" --tgtdict "models/pretrained/dict.$TARGET.txt"
 }
 

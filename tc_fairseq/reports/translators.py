@@ -23,6 +23,8 @@ COLUMNS = {
     "deviation": ("Deviation", ".2f"),
     "gain": ("Gain", "+.2f"),
     "p_value": ("p", ".3f"),
+    "control_gain": ("Over its control", "+.2f"),
+    "control_p_value": ("p of that", ".3f"),
     "swapped": ("If swapped", "+.2f"),
 }
 LEGEND = (
@@ -54,24 +56,30 @@ def _scores(work: WorkFolder, folder: str, test: str) -> dict[str, Row]:
         outputs = [work.lines(f"{folder}/{run}") for run in runs]
         statistics[system] = gains.statistics_of(outputs, references)
         rows[system] = _other_scores(outputs, references, language)
-        if swapped.get(system) == runs:
-            misled = gains.statistics_of([work.lines(f"translations.{test}.swapped/{run}") for run in runs], references)
-            rows[system]["swapped"] = gains.mean_bleu(misled) - gains.mean_bleu(statistics[system])
+        if seeds := [seed for seed, run in enumerate(runs) if run in swapped.get(system, ())]:
+            outputs = [work.lines(f"translations.{test}.swapped/{runs[seed]}") for seed in seeds]
+            misled = gains.mean_bleu(gains.statistics_of(outputs, references))
+            rows[system]["swapped"] = misled - gains.mean_bleu(statistics[system][:, seeds])
 
     for system, ours in statistics.items():
         baseline = statistics.get(work.systems[system].get("baseline", ""))
         rows[system] |= gains.compare(ours, baseline)
         if baseline is not None:
-            rows[system] |= gains.by_length(
-                ours, baseline, work.lines(f"text/translation/{test}.{work.source_language}")
-            )
+            sources = work.lines(f"{_text_folder(work, system)}/{test}.{work.source_language}")
+            rows[system] |= gains.by_length(ours, baseline, sources)
+        if (control := statistics.get(work.systems[system].get("control", ""))) is not None:
+            against = gains.compare(ours, control)
+            rows[system] |= {f"control_{key}": against[key] for key in ("gain", "p_value")}
     return rows
+
+
+def _text_folder(work: WorkFolder, system: str) -> str:
+    return work.systems[system].get("references", "text/translation")
 
 
 def _references(work: WorkFolder, system: str, test: str) -> tuple[list[str], str]:
     """The lines, and their language."""
-    folder = work.systems[system].get("references", "text/translation")
-    source = f"{test}.{work.source_language}"
+    folder, source = _text_folder(work, system), f"{test}.{work.source_language}"
     languages = [path.suffix[1:] for path in (work.path / folder).glob(f"{test}.*") if path.name != source]
     if len(languages) != 1:
         raise UserError(f"{work.path / folder} must hold one translation of {source}. Run the recipe again.")

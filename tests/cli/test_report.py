@@ -101,6 +101,21 @@ def test_translators_are_averaged_and_tested_over_seeds_and_unfinished_ones_left
     assert results["bbf"]["p_value"] < 0.01 and "p_value" not in results["plain"]
 
 
+def test_a_row_may_have_its_own_test_set_and_a_control_and_swaps_count_for_the_seeds_that_have_them(work):
+    rows = ["t5 | news", "whole | news | t5", "aided | news | t5 | whole"]
+    work.put("systems.txt", "translator | references | baseline | control", *rows)
+    work.put("news/test.en", *["Short."] * 3, *["Two words."] * 3, *["Now three words."] * 3)
+    right, none = REFERENCES[:9], ["Nein"] * 9
+    work.put("news/test.de", *right)
+    for run, lines in {"t5": none, "whole": right, "aided": right, "aided.seed2": none}.items():
+        work.finish(f"translations/{run}", *lines)
+    work.finish("translations.test.swapped/aided", *none)
+
+    row = work.results()["aided"]
+    assert [row[key] for key in ("gain", "3-3 words", "control_gain", "swapped")] == pytest.approx([50, 50, -50, -100])
+    assert row["control_p_value"] < 0.01
+
+
 def test_a_system_that_was_made_from_earlier_data_is_left_out(work):
     work.finish("text")
     work.finish("models/plain", inputs=["text"])

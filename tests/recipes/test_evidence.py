@@ -1,7 +1,10 @@
 """The evidence recipe: what it would run, and one run at a tiny size."""
 
 import json
+import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import torch
@@ -34,6 +37,11 @@ def trainings(commands):
     return {args.save_dir.removeprefix("checkpoints/"): args for args in parsed}
 
 
+def is_with(control, system, *more):
+    """Whether one command is the other with `more` as its last options but --compressor."""
+    return control == [*system[:-2], *more, *system[-2:]]
+
+
 def test_the_test_set_is_read_only_on_request_and_the_main_systems_get_every_seed(recipe):
     commands = recipe("--dry-run")
     assert "test.en" not in commands and "test.en" in recipe("--dry-run", "--systems", "plain,test")
@@ -54,6 +62,23 @@ def test_the_wide_control_has_the_parameters_of_bbf(recipe, profile):
     assert counts[0] == pytest.approx(counts[1], rel=0.005)
 
 
+@pytest.mark.parametrize("profile", ["cpu", "gpu", "paper"])
+def test_a_control_differs_from_its_system_in_one_option_and_news_leaves_its_translator_frozen(recipe, profile):
+    commands = recipe("--dry-run", "--profile", profile, "--seeds", "1", "--systems", "states,few,news")
+    lines = [shlex.split(line) for line in commands.splitlines() if line.startswith("fairseq-train")]
+    found = {words.pop(words.index("--save-dir") + 1).removeprefix("checkpoints/"): words for words in lines}
+    for name in ("itc_pretrained{}", "itc_pretrained{}_5k", "t5_itc_pretrained{}"):
+        assert is_with(found[name.format("_all")], found[name.format("")], "--compression-ratio", "1")
+    assert is_with(found["itc_pretrained_random"], found["itc_pretrained"], "--random-words")
+    assert {name for name in found if "--freeze-pretrained" in found[name]} == {n for n in found if n.startswith("t5")}
+    assert "test.en" not in commands
+
+
+def test_the_users_compressor_replaces_bart(recipe):
+    commands = recipe("--dry-run", "--systems", "bbf,etc_joint", "--compressor", "my/compressor")
+    assert "my/compressor -o models/compressor" in commands and "google_compression/run.sh" not in commands
+
+
 def test_the_recipe_runs_to_its_tables(recipe, tmp_path):
     data, work = tmp_path / "my data", tmp_path / "my work"
     (data / "multi30k").mkdir(parents=True)
@@ -72,13 +97,16 @@ def test_the_recipe_runs_to_its_tables(recipe, tmp_path):
         for name in names:
             write_lines(data / f"{name}.{side}", [f"{text} {'and one ' * n}in {name[-3:]}." for n in range(3)])
     (profile := tmp_path / "tiny.sh").write_text(
-        f'source "$ROOT/scripts/profiles/cpu.sh"\nMODEL=({shlex.join(map(str, TINY))})\nEVIDENCE=(--max-update 2)\n'
+        f'source "$ROOT/scripts/profiles/cpu.sh"\nMODEL=({shlex.join(map(str, TINY))})\nEVIDENCE+=(--max-update 2)\n'
     )
-    recipe("--data", data, "--work", work, "--profile", profile, "--systems", "plain_fr,bbf_all,test")
+    run = partial(recipe, "--data", data, "--work", work, "--profile", profile, "--seeds", 1, "--systems")
+    with ThreadPoolExecutor() as pool:
+        printed = "".join(pool.map(run, ["plain_fr,test", "bef_oracle,test"]))
+    assert len(re.findall(r"^bin/translation +\d+ s$", printed, re.MULTILINE)) == 1
 
     results = json.loads((work / "results.json").read_text())
-    assert {"bleu", "valid_bleu", "swapped", "valid_swapped", "loss", "parameters"} <= results["bbf_all"].keys()
+    assert {"bleu", "valid_bleu", "swapped", "valid_swapped", "loss", "parameters"} <= results["bef_oracle"].keys()
     assert results["plain_fr"]["updates"] == 2 and "swapped" not in results["plain_fr"]
-    first, *rest = read_lines(work / "compressions.all/test")
-    assert list(read_lines(work / "compressions.all/test.swapped")) == [*rest, first]
+    first, *rest = read_lines(work / "short/lost/test")
+    assert list(read_lines(work / "short/lost/test.swapped")) == [*rest, first]
     assert "chat" in (work / "bin/french/dict.fr.txt").read_text()
