@@ -11,6 +11,7 @@ from fairseq.tasks import FairseqTask
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel, options_of, record_of
 from tc_fairseq.checkpoints.warm_start import file_to_restore, warm_start
+from tc_fairseq.data.workers import KeptWorkers
 from tc_fairseq.errors import UserError
 from tc_fairseq.models.flags import note_given_flags
 from tc_fairseq.models.model import NetworkModel
@@ -129,5 +130,10 @@ class NetworkTask(FairseqTask):
 
     def get_batch_iterator(self, dataset: Any, **options: Any) -> Any:
         batches = super().get_batch_iterator(dataset, **options)
-        batches.persistent_workers = False  # each epoch has its own iterator, whose idle workers would linger
-        return batches
+        # A worker's copy of a data set would go on with its first epoch's noise, or its first folder.
+        changes = getattr(dataset, "compression_pairs", None) is not None or options.get("disable_iterator_cache")
+        if changes or not self.learning:
+            batches.persistent_workers = False  # idle, they would linger
+            return batches
+        kept = self.dataset_to_epoch_iter[dataset] = KeptWorkers(batches, self.dataset_to_epoch_iter.get(dataset))
+        return kept
