@@ -14,11 +14,14 @@ run() {
     if [[ $DRY_RUN ]]; then
         quote "$@"
     elif [[ $STEP ]]; then
-        launch "$@" >>"logs/$STEP.log" 2>&1 </dev/null || step_failed
+        attempt "$@" || step_failed
     else
         launch "$@" || exit
     fi
 }
+
+# attempt COMMAND...: within a step, which its failure does not end.
+attempt() { launch "$@" >>"logs/$STEP.log" 2>&1 </dev/null; }
 
 # run_into FILE COMMAND...: the same within a step, with standard output going to FILE.
 run_into() {

@@ -26,8 +26,12 @@ adapted_compressor() {
     export_compressor "$1" "${ETC_SEARCH[@]}"
 }
 
+steps() {
+    compressor_inputs "${SYSTEMS[@]}"
+    translation_data iwslt15
+    build "${SYSTEMS[@]}"
+}
+
 preflight "$IWSLT_GIGABYTES" iwslt
-compressor_inputs "${SYSTEMS[@]}"
-translation_data iwslt15
-build "${SYSTEMS[@]}"
+steps
 report

@@ -7,8 +7,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 DECODING+=(--moses --normalise)
 
+steps() {
+    compressor_inputs "${SYSTEMS[@]}"
+    translation_data wmt14
+    build "${SYSTEMS[@]}"
+}
+
 preflight "$EN_DE_GIGABYTES"
-compressor_inputs "${SYSTEMS[@]}"
-translation_data wmt14
-build "${SYSTEMS[@]}"
+steps
 report -o ratios.png

@@ -8,8 +8,12 @@ start_recipe "$@"
 DECODING+=(--moses --normalise)
 BIG+=(--dropout 0.1) # as Vaswani et al. have it for this corpus
 
+steps() {
+    compressor_inputs "${SYSTEMS[@]}"
+    translation_data wmt14
+    build "${SYSTEMS[@]}"
+}
+
 preflight "$EN_FR_GIGABYTES"
-compressor_inputs "${SYSTEMS[@]}"
-translation_data wmt14
-build "${SYSTEMS[@]}"
+steps
 report

@@ -79,7 +79,11 @@ def unpack(archive: Path, names: list[str], folder: Path) -> Sides:
     return [folder / name for name in names]
 
 
+def urls(language: str, site: str) -> list[str]:
+    return [f"{site}/{path}" for path in (DEV, TEST, *TRAINING[language])]
+
+
 def download(output: Path, language: str, url: str = URL) -> None:
     """Download the archives of WMT14 from its site, or from a mirror, which may hold a sample and has no checksums."""
-    for path in (DEV, TEST, *TRAINING[language]):
-        fetch(f"{url}/{path}", output / "wmt", CHECKSUMS.get(Path(path).name) if url == URL else None)
+    for address in urls(language, url):
+        fetch(address, output / "wmt", CHECKSUMS.get(Path(address).name) if url == URL else None)

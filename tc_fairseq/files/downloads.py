@@ -4,9 +4,11 @@ import gzip
 import hashlib
 import time
 import zlib
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+lazy from huggingface_hub import get_session
 lazy from huggingface_hub.file_download import http_get
 lazy from tqdm import tqdm
 
@@ -14,6 +16,10 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.files.archives import open_archive
 
 PAUSES = (2, 10, 60)  # seconds before each further attempt
+PROBE_SECONDS = 10
+
+_START = 512  # bytes that tell a web page from data
+_HEADERS = {"Accept-Encoding": "identity"}  # a range counts the bytes as they are sent
 
 
 def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
@@ -30,28 +36,52 @@ def fetch(url: str, folder: Path, checksum: str | None = None) -> Path:
     return path
 
 
+def probe(url: str) -> None:
+    """Fail now as `fetch` would later, from the first bytes alone."""
+
+    def first_bytes() -> bytes:
+        with get_session().stream("GET", url, headers=_HEADERS, timeout=PROBE_SECONDS) as response:
+            return next(response.raise_for_status().iter_bytes(_START), b"")
+
+    if fault := _not_data(_retried(first_bytes, url, PAUSES[:-1])):
+        raise _failure(url, fault)
+
+
 def _receive(url: str, draft: Path) -> None:
-    """`http_get` resumes when a connection drops. This tries again when it gives up, or the server is out of order."""
+    """`http_get` resumes when a connection drops."""
     progress = partial(tqdm, mininterval=5)  # also in a recipe's log
-    headers = {"Accept-Encoding": "identity"}  # a range counts the bytes as they are sent
-    for pause in (*PAUSES, None):
-        try:
-            with draft.open("ab") as file:
-                http_get(url, file, resume_size=file.tell(), headers=headers, tqdm_class=progress)  # type: ignore[arg-type]
-            return
-        except Exception as error:  # the errors of the network, of HTTP and of the disk have no other base in common
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if status == 416:  # the draft is no shorter than the file, and cannot be continued
-                draft.unlink()
-            if pause is None or (status and status < 500 and status != 416):
-                raise _failure(url, f"the server answered {status}" if status else str(error)) from None
-            time.sleep(pause)
+
+    def resume() -> None:
+        with draft.open("ab") as file:
+            http_get(url, file, resume_size=file.tell(), headers=_HEADERS, tqdm_class=progress)  # type: ignore[arg-type]
+
+    _retried(resume, url, PAUSES, draft)
+
+
+def _retried[T](request: Callable[[], T], url: str, pauses: Sequence[int], draft: Path | None = None) -> T:
+    """Try again after each pause while the network fails, or the server is out of order."""
+    try:
+        return request()
+    except Exception as error:  # the errors of the network, of HTTP and of the disk have no other base in common
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status == 416 and draft:  # which is no shorter than the file, and cannot be continued
+            draft.unlink()
+        if not pauses or (status and status < 500 and status != 416):
+            raise _failure(url, f"the server answered {status}" if status else str(error)) from None
+    time.sleep(pauses[0])
+    return _retried(request, url, pauses[1:], draft)
+
+
+def _not_data(start: bytes) -> str | None:
+    if start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] in (b"<", b""):  # none of our data is markup
+        return "the server sent a web page, or nothing, in its place"
+    return None
 
 
 def _fault(draft: Path, suffix: str, checksum: str | None) -> str | None:
     with draft.open("rb") as file:
-        if file.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()[:1] in (b"<", b""):  # none of our data is markup
-            return "the server sent a web page, or nothing, in its place"
+        if fault := _not_data(file.read(_START)):
+            return fault
         file.seek(0)
         if checksum:
             algorithm, _, digits = checksum.partition(":")

@@ -3,34 +3,16 @@
 import gzip
 import hashlib
 import random
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from huggingface_hub import constants
+from unreliable import serving
 
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.downloads import fetch
 
 DATA = gzip.compress(random.Random(1).randbytes(4000))
-
-
-class Unreliable(BaseHTTPRequestHandler):
-    def do_GET(self):
-        fault = self.server.faults.pop(0) if self.server.faults else None
-        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").removesuffix("-"))
-        self.server.starts.append(start)
-        if isinstance(fault, int) or start >= len(DATA):
-            return self.send_error(fault or 416)
-        start = 0 if fault == "no ranges" else start
-        body = fault if isinstance(fault, bytes) else DATA[start:]
-        self.send_response(206 if start else 200)
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(DATA) - 1}/{len(DATA)}")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        return self.wfile.write(body[:1000] if fault == "drop" else body)
 
 
 @pytest.fixture
@@ -39,11 +21,9 @@ def server(monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 100)
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    with HTTPServer(("127.0.0.1", 0), Unreliable) as server:
-        server.faults, server.starts, server.url = [], [], f"http://127.0.0.1:{server.server_port}/data.gz"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with serving({"/data.gz": DATA}) as server:
+        server.url = f"{server.site}/data.gz"
         yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize(

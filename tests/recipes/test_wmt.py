@@ -152,6 +152,8 @@ def test_the_recipe_runs_to_its_table(bash, root, data, tiny_bart, tmp_path):
     assert re.search(r"\| bbf +\| +28\.35 \|", (work / "results.md").read_text())
     assert (work / "ratios.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads((work / "runs.jsonl").read_text())["versions"]["torch"]
+    assert '"train_num_updates": "1"' in (work / "logs/preflight.log").read_text()
+    assert json.loads((work / "models/bbf/config.json").read_text())["normalise"]
 
 
 def trainings(bash, root, recipe, *options):
