@@ -38,8 +38,9 @@ def trainings(commands):
 
 
 def is_with(control, system, *more):
-    """Whether one command is the other with `more` as its last options but --compressor."""
-    return control == [*system[:-2], *more, *system[-2:]]
+    """Whether one command is the other with `more` after the options of its row."""
+    place = system.index("--compressor")
+    return control == [*system[:place], *more, *system[place:]]
 
 
 def test_the_test_set_is_read_only_on_request_and_the_main_systems_get_every_seed(recipe):
