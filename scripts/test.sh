@@ -10,4 +10,4 @@ ruff check
 ruff format --check
 mypy
 shellcheck .ci/run scripts/*.sh scripts/*/*.sh scripts/slurm/* examples/*/*.sh
-OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"
+OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

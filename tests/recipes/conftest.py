@@ -7,6 +7,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+LONGEST = ("test_quickstart.py", "test_synthetic.py")
+
+
+def pytest_collection_modifyitems(items):
+    """These start first, one on each worker, so that neither is left to run alone at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture
