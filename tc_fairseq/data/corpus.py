@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from fairseq.data import BaseWrapperDataset, LanguagePairDataset
 
+from tc_fairseq.data.collating import collated
 from tc_fairseq.data.pairs import TrainingPair
 from tc_fairseq.data.streams import Stream
 from tc_fairseq.nn.batches import padded
@@ -43,7 +44,7 @@ class Corpus(BaseWrapperDataset):
         return item
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
-        batch = self.dataset.collater(samples)
+        batch = collated(self.dataset, samples)
         if samples and self.compressions is not None:  # by id, since the stock collater sorts the rows
             rows = [self.compressions[index][:-1].tolist() for index in batch["id"].tolist()]
             batch["net_input"]["compression_tokens"] = padded(rows)
