@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--systems", default=",".join(SYSTEMS), help="whose results to check (default: %(default)s)")
     parser.add_argument("--jobs", type=int, default=min(cores, MOST_JOBS), help="most checks to run side by side")
-    parser.add_argument("--simulated", action="store_true", help="run at toy size, with the CPU for a GPU")
+    parser.add_argument("--simulated", action="store_true", help="run at toy size, on a simulated GPU")
     arguments = parser.parse_args()
     parts, systems, device = arguments.parts or PARTS, arguments.systems.split(","), Device(arguments.simulated)
     if unknown := set(parts) - set(PARTS) or set(systems) - SYSTEMS.keys():

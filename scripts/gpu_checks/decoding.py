@@ -10,7 +10,7 @@ from fairseq import options
 from fairseq_cli import generate
 
 import tc_fairseq
-from gpu_checks.toys import BATCH, LONGEST, WORDS, compression, sentences
+from gpu_checks.toys import BATCH, BATCHES, LONGEST, WORDS, compression, sentences
 from tc_fairseq.corpora.squad import Question
 from tc_fairseq.networks.spec import COMPRESSION, TRANSLATION
 
@@ -35,9 +35,9 @@ def by_api(folder: Path, device: str, precision: str, batches: int) -> list[Outp
     return outputs
 
 
-def by_fairseq_generate(folder: Path, data: Path, task: str, *flags: object) -> list[Output]:
-    """On a sixth of the training set."""
-    subset = ["--gen-subset", "train", "--num-shards", 6, "--batch-size", BATCH, "--num-workers", 0]
+def by_fairseq_generate(folder: Path, data: Path, task: str, batches: int, *flags: object) -> list[Output]:
+    """On part of the training set."""
+    subset = ["--gen-subset", "train", "--num-shards", BATCHES // batches, "--batch-size", BATCH, "--num-workers", 0]
     words = [data, "--task", task, "--path", folder / "model.pt", "--max-len-b", LONGEST + 2, *subset, *flags]
     with redirect_stdout(output := io.StringIO()):
         generate.main(options.parse_args_and_arch(options.get_generation_parser(), list(map(str, words))))

@@ -10,6 +10,11 @@ from benchmarking.measuring import print_table
 ERROR_LINES = 30
 
 
+class Finding(NamedTuple):
+    figures: Sequence[str]
+    passed: bool
+
+
 class Row(NamedTuple):
     names: Sequence[str]
     figures: Sequence[str] = ()
@@ -17,8 +22,7 @@ class Row(NamedTuple):
     error: str = ""
 
 
-def attempted(names: Sequence[str], check: Callable[[], tuple[Sequence[str], bool]]) -> Row:
-    """`check` returns its figures, and whether they are good."""
+def attempted(names: Sequence[str], check: Callable[[], Finding]) -> Row:
     try:
         return Row(names, *check())
     except (Exception, SystemExit) as error:  # fairseq's parser exits

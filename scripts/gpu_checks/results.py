@@ -15,8 +15,8 @@ import torch
 from benchmarking.measuring import isolated
 
 from gpu_checks.decoding import Output, by_api, by_fairseq_generate
-from gpu_checks.device import Device
-from gpu_checks.report import Report, Row, attempted, failed
+from gpu_checks.device import FIRST_GPU, Device
+from gpu_checks.report import Finding, Report, Row, attempted, failed
 from gpu_checks.toys import SYSTEMS, prepare
 from gpu_checks.training import Training, Update
 from tc_fairseq.networks.architectures import ARCHITECTURES
@@ -89,40 +89,47 @@ def rows_of(name: str, device: Device, folder: Path) -> tuple[list[Row], list[Ro
     torch.set_num_threads(1)
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
-    system, arguments = SYSTEMS[name], prepare(name, folder)
-    with without_gpu():
-        reference = Training([*arguments, *TRAINING["float32"].flags], folder / "cpu")
-        updates = [reference.update() for _ in range(ALL_UPDATES)][:COMPARED_UPDATES]
-        model = reference.exported()
-        outputs = by_api(model, "cpu", "float32", DECODED_BATCHES)
-
-    def trains(form: TrainingFormat) -> tuple[list[str], bool]:
-        with device.in_use():
-            training = Training([*arguments, *form.flags], folder / "device")
-            return compare_updates([training.update() for _ in updates], updates, form)
-
-    def decodes(precision: str) -> tuple[list[str], bool]:
-        with device.in_use():
-            found = by_api(model, device.name, precision, DECODED_BATCHES)
-        return compare_outputs(found, outputs, DECODING[precision])
-
-    def generates(search: list[object], more: list[object], needed: Agreement) -> tuple[list[str], bool]:
-        run = partial(by_fairseq_generate, model, folder / "data", ARCHITECTURES[system.arch][0], *search)
-        with without_gpu():
-            expected = run()
-        with device.in_use():
-            return compare_outputs(run(*more), expected, needed)
-
-    training = [attempted([name, key], partial(trains, form)) for key, form in TRAINING.items()]
-    decoding = [attempted([name, precision], partial(decodes, precision)) for precision in DECODING]
-    if not system.is_reader and system.arch != "itc_compressor":  # which have no search
-        decoding += [attempted([name, key], partial(generates, *how)) for key, how in GENERATING.items()]
+    toy = Comparison(name, device, folder)
+    training = [attempted([name, key], partial(toy.trains, form)) for key, form in TRAINING.items()]
+    decoding = [attempted([name, key], partial(toy.decodes, key, needed)) for key, needed in DECODING.items()]
+    if SYSTEMS[name].searches:
+        decoding += [attempted([name, key], partial(toy.generates, *how)) for key, how in GENERATING.items()]
     return training, decoding
 
 
-def compare_updates(
-    found: Sequence[Update], expected: Sequence[Update], form: TrainingFormat
-) -> tuple[list[str], bool]:
+class Comparison:
+    """A system that has trained and decoded on the CPU. Each method does the same on the device."""
+
+    def __init__(
+        self, name: str, device: Device, folder: Path, *, updates: int = ALL_UPDATES, batches: int = DECODED_BATCHES
+    ) -> None:
+        self.system, self.arguments = SYSTEMS[name], prepare(name, folder)
+        self.device, self.folder, self.batches = device, folder, batches
+        with without_gpu():
+            reference = Training([*self.arguments, *TRAINING["float32"].flags], folder / "cpu")
+            self.updates = [reference.update() for _ in range(updates)][:COMPARED_UPDATES]
+            self.model = reference.exported()
+            self.outputs = by_api(self.model, "cpu", "float32", batches)
+
+    def trains(self, form: TrainingFormat) -> Finding:
+        with self.device.in_use():
+            training = Training([*self.arguments, *form.flags], self.folder / "device")
+            return compare_updates([training.update() for _ in self.updates], self.updates, form)
+
+    def decodes(self, precision: str, needed: Agreement) -> Finding:
+        with self.device.in_use():
+            return compare_outputs(by_api(self.model, FIRST_GPU, precision, self.batches), self.outputs, needed)
+
+    def generates(self, search: list[object], more: list[object], needed: Agreement) -> Finding:
+        task = ARCHITECTURES[self.system.arch][0]
+        run = partial(by_fairseq_generate, self.model, self.folder / "data", task, self.batches, *search)
+        with without_gpu():
+            expected = run()
+        with self.device.in_use():
+            return compare_outputs(run(*more), expected, needed)
+
+
+def compare_updates(found: Sequence[Update], expected: Sequence[Update], form: TrainingFormat) -> Finding:
     differences = [
         [np.linalg.norm(np.subtract(a, b)) / np.linalg.norm(b) for a, b in zip(ours, theirs, strict=True)]
         for ours, theirs in zip(found, expected, strict=True)
@@ -130,15 +137,14 @@ def compare_updates(
     loss, *of_gradient = np.max(differences, axis=0)
     gradient = np.max(of_gradient)
     figures = [f"{figure:.1e}" for figure in (loss, form.loss, gradient, form.gradient)]
-    return figures, bool(loss <= form.loss and gradient <= form.gradient)
+    return Finding(figures, bool(loss <= form.loss and gradient <= form.gradient))
 
 
-def compare_outputs(found: Sequence[Output], expected: Sequence[Output], needed: Agreement) -> tuple[list[str], bool]:
+def compare_outputs(found: Sequence[Output], expected: Sequence[Output], needed: Agreement) -> Finding:
     """Not the greatest difference, because a line's score jumps where rounding makes ITC keep another word."""
     same = [(a, b) for (text, a), (other, b) in zip(found, expected, strict=True) if text == other]
     differences = [abs(a - b) / max(1, abs(b)) for a, b in same if a is not None and b is not None]
     share, score = len(same) / len(expected), np.percentile(differences or [0], 90)
     scores = [f"{score:.1e}", f"{needed.score:.1e}"] if differences else ["", ""]
-    return [f"{share:.0%}", f"{needed.same_text:.0%}", *scores], bool(
-        share >= needed.same_text and score <= needed.score
-    )
+    figures = [f"{share:.0%}", f"{needed.same_text:.0%}", *scores]
+    return Finding(figures, bool(share >= needed.same_text and score <= needed.score))

@@ -10,7 +10,7 @@ import torch
 from benchmarking.training import logged_spans
 
 from gpu_checks.device import Device
-from gpu_checks.report import Report, attempted
+from gpu_checks.report import Finding, Report, attempted
 from gpu_checks.toys import prepare
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 
@@ -31,7 +31,7 @@ def start(pool: Executor, device: Device, scratch: Path) -> Callable[[Report], N
     )
 
 
-def _compare(device: Device, scratch: Path) -> tuple[list[str], bool]:
+def _compare(device: Device, scratch: Path) -> Finding:
     arguments = [*prepare(SYSTEM, scratch), "--lr", 1e-3, "--adam-eps", 1e-3, "--no-epoch-checkpoints"]
 
     def train(name: str, updates: int) -> tuple[list[float], torch.Tensor]:
@@ -53,4 +53,4 @@ def _compare(device: Device, scratch: Path) -> tuple[list[str], bool]:
     loss = float((torch.tensor(first_losses + last_losses) - torch.tensor(losses)).abs().max())
     distance = float((weights - expected).norm() / (expected - at_stop).norm())
     figures = [f"{figure:.3f}" for figure in (loss, LOSS_TOLERANCE, distance, WEIGHT_TOLERANCE)]
-    return figures, loss <= LOSS_TOLERANCE and distance <= WEIGHT_TOLERANCE
+    return Finding(figures, loss <= LOSS_TOLERANCE and distance <= WEIGHT_TOLERANCE)

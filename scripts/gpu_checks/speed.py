@@ -1,5 +1,6 @@
 """Training and decoding speed on one GPU, against stock fairseq in fp16."""
 
+import math
 import random
 import signal
 import subprocess
@@ -15,8 +16,8 @@ from benchmarking import engines, fixtures
 from benchmarking.decoding import LENGTH
 from benchmarking.training import COMMON, OURS, STOCK, logged_spans, tokens_and_seconds
 
-from gpu_checks.device import Device
-from gpu_checks.report import Report, Row, attempted
+from gpu_checks.device import FIRST_GPU, Device
+from gpu_checks.report import Finding, Report, Row, attempted
 from gpu_checks.toys import SHAPE, flags, stacks
 
 
@@ -63,12 +64,13 @@ def start_training(pool: Executor, device: Device, scratch: Path, jobs: int) -> 
         data.result()
         names, rows, speeds = list(systems), [], {}
 
-        def measured(name: str, run: PausedTraining) -> tuple[list[str], bool]:
+        def measured(name: str, run: PausedTraining) -> Finding:
             spans = run.finish()[-size.timed_spans :]
             tokens, seconds = tokens_and_seconds(spans)
             speeds[name] = tokens / seconds
             against = f"{speeds[name] / speeds[STOCK_NAME]:.2f}x" if STOCK_NAME in speeds else ""
-            return [f"{speeds[name]:,.0f}", against, f"{1000 * seconds / len(spans):.1f}", spans[-1]["loss"]], True
+            figures = [f"{speeds[name]:,.0f}", against, f"{1000 * seconds / len(spans):.1f}", spans[-1]["loss"]]
+            return Finding(figures, passed=math.isfinite(float(spans[-1]["loss"])))
 
         for group in (names[first : first + jobs] for first in range(0, len(names), jobs)):
             with ExitStack() as stack:
@@ -120,7 +122,7 @@ def start_decoding(pool: Executor, device: Device, scratch: Path) -> Callable[[R
     words, vocabulary = fixtures.numbered_words(size.vocabulary)
     rng = random.Random(1)
     lines = [" ".join(rng.choices(words, k=LENGTH)) for _ in range(max(size.lines.values()))]
-    job = engines.Job(scratch / "ours", scratch / "peers", lines, tuple(size.lines), LENGTH, device=device.name)
+    job = engines.Job(scratch / "ours", scratch / "peers", lines, tuple(size.lines), LENGTH, device=FIRST_GPU)
 
     def save_models() -> None:
         scratch.mkdir()
@@ -146,10 +148,10 @@ def start_decoding(pool: Executor, device: Device, scratch: Path) -> Callable[[R
         def figures(theirs: float, own: float) -> list[str]:
             return [f"{theirs:,.0f}", f"{own:,.0f}", f"{own / theirs:.2f}x"]
 
-        def measured(batch: int) -> tuple[list[str], bool]:
+        def measured(batch: int) -> Finding:
             speeds.append((speed(stock(), batch, passes=1), speed(ours(), batch, passes=3)))
             torch.cuda.empty_cache()
-            return figures(*speeds[-1]), True
+            return Finding(figures(*speeds[-1]), passed=True)
 
         with device.in_use():
             rows = [attempted([f"{batch:,}"], partial(measured, batch)) for batch in size.lines]

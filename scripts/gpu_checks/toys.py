@@ -52,6 +52,10 @@ class System(NamedTuple):
     def is_compressor(self) -> bool:
         return self.arch.endswith("compressor")
 
+    @property
+    def searches(self) -> bool:
+        return not self.is_reader and self.arch != "itc_compressor"
+
 
 def _aided(manner: str) -> System:
     return System("transformer_bbf", {"manner": manner, **(stacks("nat") if MANNERS[manner].selects_words else {})})

@@ -32,7 +32,7 @@ class Update(NamedTuple):
 class Training:
     def __init__(self, arguments: Sequence[object], folder: Path) -> None:
         tc_fairseq.register()
-        words = list(map(str, [*arguments, *SETTINGS, "--save-dir", folder]))
+        words = list(map(str, [*SETTINGS, *arguments, "--save-dir", folder]))
         cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser(), words))
         metrics.reset()
         utils.set_torch_seed(cfg.common.seed)
