@@ -95,6 +95,8 @@ class Engine:
         work: Callable[[Any, torch.device, list[Chunk]], Sequence[Output]],
         lines: Iterable[tuple[Line, Sequence[Chunk]]],
         batch_size: int | None,
+        *,
+        batch_tokens: int | None = None,
     ) -> Iterator[tuple[Line, list[Output]]]:
         """Give `work` a network and batches of chunks. Yield each line, which has a chunk or more, with its outputs."""
         default = BATCH_SIZE[self.device_type]
@@ -116,7 +118,7 @@ class Engine:
             chunks(),
             length=lambda item: len(item[0].tokens),
             batch_size=batch_size or default,
-            batch_tokens=max(batch_size or 0, default) * TOKENS_PER_CHUNK,
+            batch_tokens=batch_tokens or max(batch_size or 0, default) * TOKENS_PER_CHUNK,
             least=LEAST_CHUNKS,
             workers=self.replicas.count,
         )

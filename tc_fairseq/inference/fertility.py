@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,9 @@ from tc_fairseq.text.sentences import sentence_ends
 from tc_fairseq.text.units import Span, units_of, word_spans
 from tc_fairseq.text.vocabulary import UNK
 from tc_fairseq.text.words import WORD_START, Marking
+
+BATCH_TOKENS = {"cpu": 768}  # an encoder's states then stay in the processor's cache
+PUNCTUATION_WEIGHT = 2**-10  # in a word's mean; not 0, since a word may be all punctuation
 
 
 class ScoredLine(NamedTuple):
@@ -91,15 +94,25 @@ def scored_lines(engine: Engine, lines: Iterable[str], batch_size: int | None = 
         logits = network.encoder.manner.token_fertility(encoded)[compressible(encoded)].cpu().numpy()
         return np.split(logits, np.cumsum([len(chunk.tokens) for chunk in chunks[:-1]], dtype=int))
 
-    for (line, spans, units, offsets, has_unknown), logits in engine.run(work, map(planned, lines), batch_size):
+    scored = engine.run(work, map(planned, lines), batch_size, batch_tokens=BATCH_TOKENS.get(engine.device_type))
+    for (line, spans, units, offsets, has_unknown), logits in scored:
         places = [(spans[first][0], spans[after - 1][1]) for first, after in units]
         starts, ends = np.array(places, dtype=int).reshape(-1, 2).T
         first, after = offsets[:, 1].searchsorted(starts, "right"), offsets[:, 0].searchsorted(ends)
-        sums, counts = np.concatenate([[0], *logits], dtype=float).cumsum(), after - first
-        means = np.where(counts > 0, (sums[after] - sums[first]) / counts.clip(1), -np.inf)
+        # A word's punctuation has next to no say, since a scorer may have learnt to drop it from a word that it keeps.
+        weights = np.where(_has_letters(line, offsets), 1.0, PUNCTUATION_WEIGHT)
+        sums, totals = (np.append(0.0, each).cumsum() for each in (np.concatenate(logits) * weights, weights))
+        counts, total = after - first, (totals[after] - totals[first]).clip(PUNCTUATION_WEIGHT)
+        means = np.where(counts > 0, (sums[after] - sums[first]) / total, -np.inf)
         fertility = np.exp(-np.logaddexp(0, -means))
         sizes = [after - first for first, after in units]
         yield ScoredLine(line, places, fertility.tolist(), sizes, counts.clip(1).tolist(), has_unknown)
+
+
+def _has_letters(line: str, offsets: np.ndarray) -> np.ndarray:
+    """Whether each of these spans holds a letter or a digit."""
+    before = np.fromiter(accumulate(map(str.isalnum, line), initial=0), dtype=int)
+    return before[offsets[:, 1]] > before[offsets[:, 0]]
 
 
 def _windows(length: int, longest: int, sentences: list[int], words: list[int], by_sentence: bool) -> list[Span]:
