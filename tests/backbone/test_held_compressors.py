@@ -104,7 +104,11 @@ def test_beyond_its_bound_the_cache_computes_again():
     for batch in ([kept[0]], kept[1:], [beyond[0], kept[2]], [kept[0], beyond[1]], [*kept, *beyond], [()]):
         states, mask, _ = cache.backbones(batch, compute)
         assert [tuple(row[real, 0].tolist()) for row, real in zip(states, mask, strict=True)] == batch
-    assert computed == kept + 2 * beyond
+        assert cache.table.nbytes <= cache.most_bytes
+    computed.clear()
+    cache.backbones(kept, compute)
+    cache.backbones(beyond, compute)
+    assert computed == beyond
 
 
 def test_each_manner_refuses_another_kind_of_compressor():
