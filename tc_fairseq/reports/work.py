@@ -12,6 +12,7 @@ from tc_fairseq.reports.systems import Systems
 from tc_fairseq.reports.tables import Row
 
 _FAIRSEQ_RECORD = re.compile(rb'\{"epoch":[^{}\n]*\}')  # as --log-format json writes one
+_STREAM = re.compile(r"bin/(\w+/)?compressions")  # of the main corpus, or of one with a folder of its own
 
 
 class WorkFolder:
@@ -57,7 +58,7 @@ class WorkFolder:
 
         timed = {"translation_speed": f"translations/{run}"}
         for step in self._inputs(f"checkpoints/{run}"):
-            if step.startswith("bin/compressions"):
+            if _STREAM.match(step):
                 timed["compression_speed"] = f"{step.removeprefix('bin/')}/train"
         for name, step in timed.items():
             if parts := self.figures(step):
