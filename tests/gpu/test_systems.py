@@ -7,8 +7,9 @@ import pytest
 import torch
 from gpu_checks.device import FIRST_GPU, Device
 from gpu_checks.results import DECODING, GENERATING, TRAINING, Agreement, Comparison
-from gpu_checks.toys import WORDS
+from gpu_checks.toys import SYSTEMS, WORDS
 from gpu_checks.training import Training
+from simulated_gpu.graphs import REPLAY
 from simulated_gpu.simulation import simulated_gpu
 from simulated_gpu.state import DeviceError, counted
 
@@ -17,6 +18,10 @@ from tc_fairseq.backbone.manners import MANNERS
 from tc_fairseq.nn.transformer import Encoder
 
 TRANSLATORS = ["plain", *MANNERS]
+TRAINED = [*TRANSLATORS, "itc_reader"]
+# An update waits three times, for the check of its gradient and for its log.
+# These also need the host; ETC Joint once for each token that it writes.
+MOST_WAITS = {"etc_joint": 11, "itc_pretrained": 8, "itc_reader": 4}
 BARELY_TRAINED = Agreement(0.5, DECODING["float16"].score)  # such a model has many ties for rounding to decide
 
 
@@ -34,12 +39,12 @@ def passes(finding):
 
 
 @pytest.mark.parametrize("precision", ["default", "--fp16", "--amp"])
-@pytest.mark.parametrize("name", [*TRANSLATORS, "itc_reader"])
+@pytest.mark.parametrize("name", TRAINED)
 def test_training_follows_the_cpus(toy, name, precision):
     passes(toy(name).trains(TRAINING[precision]))
 
 
-@pytest.mark.parametrize("name", [*TRANSLATORS, "t5", "bart", "itc_reader"])
+@pytest.mark.parametrize("name", [*TRAINED, "t5", "bart"])
 def test_decoding_follows_the_cpus(toy, name):
     passes(toy(name).decodes("float32", DECODING["float32"]))
     passes(toy(name).decodes("float16", BARELY_TRAINED))
@@ -49,9 +54,13 @@ def test_fairseqs_own_search_follows_the_cpus(toy):
     passes(toy("etc_pipeline").generates(*GENERATING["fairseq's diverse beam"]))
 
 
-@pytest.mark.parametrize("name", TRANSLATORS)
+def test_fairseq_generate_in_fp16_follows_the_cpus(toy):
+    passes(toy("etc_pipeline").generates([], ["--fp16"], BARELY_TRAINED))
+
+
+@pytest.mark.parametrize("name", TRAINED)
 def test_a_cpu_tensor_in_a_manner_is_refused(toy, name, monkeypatch):
-    system, part = toy(name), MANNERS.get(name, Encoder)
+    system, part = toy(name), MANNERS.get(SYSTEMS[name].options.get("manner"), Encoder)
     forward = part.forward
 
     def with_a_cpu_tensor(*arguments, **options):
@@ -81,7 +90,7 @@ def test_a_graph_that_reads_stale_inputs_fails_the_comparison(toy, monkeypatch):
 def counts_of_an_update(system):
     with simulated_gpu():
         training = Training([*system.arguments, "--dropout", 0.1, "--clip-norm", 0], system.folder / "counted")
-        for _ in range(3):
+        for _ in range(2):  # the second records a graph, and replays it
             with counted() as update:
                 training.trainer.train_step([training.next_batch()])
         with counted() as norm:
@@ -102,3 +111,19 @@ def counts_of_a_step(system):
         model, lines = tc_fairseq.load(system.model, device=FIRST_GPU), [" ".join(WORDS[:5]), WORDS[5]]
         _, short, long = map(counts, (3, 3, 4))
     return long[0] - short[0], long[1] - short[1]
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_an_update_seldom_waits(toy, name):
+    update, norm = counts_of_an_update(toy(name))
+    print(f"{name}: {len(update.waits)} waits and {len(update.launches)} launches; {len(norm.launches)} for the norm")
+    assert 0 < len(update.waits) <= MOST_WAITS.get(name, 3), update.waits
+    assert 0 < len(norm.launches) <= 8, norm.launches
+    assert name in MOST_WAITS or update.launches.count(REPLAY) == 1
+
+
+@pytest.mark.parametrize("name", TRANSLATORS)
+def test_a_decoding_step_waits_once(toy, name):
+    waits, launches = counts_of_a_step(toy(name))
+    print(f"{name}: {waits} waits and {launches} launches")
+    assert waits == 1 and launches <= 12
