@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The whole method on a synthetic English-German corpus, with tiny models and no download but packages.
 TEST_SETS=(test)
+DEFAULT_SYSTEMS=compressor,itc_compressor,plain,bbf,itc,plain_short,bbf_oracle
 
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"

@@ -16,5 +16,6 @@ MODEL=(
 NAT_DECODER=(--nat-layers 1 --nat-embed-dim 64 --nat-ffn-embed-dim 128 --nat-attention-heads 4)
 
 TRANSLATION=(--max-update 600 --max-tokens 768 --lr 6e-3 --warmup-updates 100 --save-interval-updates 100)
+SHORT=(--max-update 300 --save-interval-updates 50)  # what differs from that for the positive control
 ETC_SUPERVISED=(--max-update 400 --max-tokens 768 --lr 6e-3 --warmup-updates 100 --save-interval-updates 100)
 ITC_SUPERVISED=(--max-update 400 --max-tokens 768 --lr 6e-3 --warmup-updates 100 --save-interval-updates 100)

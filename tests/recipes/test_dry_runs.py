@@ -41,7 +41,8 @@ def test_every_profile_builds_every_system(dry_run, profile):
 @pytest.mark.parametrize(
     ("recipe", "options", "models"),
     [
-        ("synthetic", [], {"compressor", "plain", "bbf", "itc_compressor", "itc"}),
+        ("synthetic", [], {"compressor", "plain", "bbf", "itc_compressor", "itc", "plain_short", "bbf_oracle"}),
+        ("synthetic", ["--systems", "oracles"], {"plain_short", "bef_oracle", "bdf_oracle", "bbf_oracle"}),
         ("synthetic", ["--systems", "itc"], {"itc_compressor", "itc"}),
         ("multi30k", [], {"compressor", "plain", "bbf"}),
         ("multi30k", ["--systems", "etc_joint"], {"compressor", "etc_joint"}),
