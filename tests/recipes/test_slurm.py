@@ -53,7 +53,7 @@ munged --force --key-file "$PWD/munge.key" --socket "$PWD/munge.socket" --pid-fi
 slurmctld
 for node; do slurmd -N "$node"; done
 echo started
-sleep infinity & wait
+cat; exit  # when pytest ends, however that happens
 """
 
 
@@ -126,14 +126,12 @@ def cluster(tmp_path_factory):
         "GLOO_SOCKET_IFNAME": "lo",
     }
     command = [*NAMESPACES, "bash", "-ec", DAEMONS, "daemons", *NODES]
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as holder:
-        try:
-            assert holder.stdout.readline() == "started\n"
-            started = Cluster(folder, holder.pid, environment)
-            wait_for(lambda: started.run("sinfo", "--noheader", "--format", "%D %T") == "2 idle", 60)
-            yield started
-        finally:
-            holder.kill()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as holder:
+        assert holder.stdout.readline() == "started\n"
+        started = Cluster(folder, holder.pid, environment)
+        wait_for(lambda: started.run("sinfo", "--noheader", "--format", "%D %T") == "2 idle", 60)
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -154,15 +152,19 @@ def unbroken(cluster, recipe, tmp_path_factory):
 
 @pytest.mark.parametrize("launcher", ["fairseq", "torchrun"])
 def test_a_killed_rank_and_a_requeue_change_no_output(cluster, recipe, unbroken, tmp_path, launcher):
-    job = cluster.submit(*recipe, "--work", tmp_path, LAUNCHER=launcher)
+    profile = toy_wmt.write_profile(tmp_path / "loaders.sh", "LOADERS=1\n")  # which the GPU profiles use too
+    job = cluster.submit(*recipe, "--profile", profile, "--work", tmp_path, LAUNCHER=launcher)
+    log = tmp_path / f"logs/checkpoints/{SYSTEM}.log"
 
     def signal_a_rank(update, node, number):
-        saved = tmp_path / "checkpoints" / SYSTEM
-        wait_for(lambda: any(saved.glob(f"checkpoint_*_{update}.pt")) or "error:" in cluster.output(job))
-        assert "error:" not in cluster.output(job), cluster.output(job)
+        def is_saved():
+            assert "error:" not in cluster.output(job), cluster.output(job)
+            return log.exists() and re.search(f"Saved checkpoint .* @ {update} updates", log.read_text())
+
+        wait_for(is_saved)
         os.kill(cluster.rank_on(node), number)
 
-    signal_a_rank(60, NODES[1], signal.SIGKILL)
+    signal_a_rank(60, NODES[1], signal.SIGKILL)  # within an epoch; update 160 ends one
     signal_a_rank(160, NODES[0], signal.SIGSTOP)  # the training stands still until the job's time is nearly up
     minutes = sum(int(n) * unit for n, unit in zip(cluster.field(job, "RunTime").split(":"), (60, 1), strict=False))
     cluster.run("scontrol", "update", f"JobId={job}", f"TimeLimit={minutes + 2}")
@@ -171,8 +173,8 @@ def test_a_killed_rank_and_a_requeue_change_no_output(cluster, recipe, unbroken,
 
     assert cluster.finish(job) == "COMPLETED", cluster.output(job)
     assert cluster.field(job, "Restarts") == "1" and "restart 1 of 3" in cluster.output(job)
-    log = (tmp_path / f"logs/checkpoints/{SYSTEM}.log").read_text()
-    assert len(re.findall("Loaded checkpoint", log)) >= 2 and ("env://" in log) == (launcher == "torchrun")
+    assert log.read_text().count("Loaded checkpoint") >= 2
+    assert ("env://" in log.read_text()) == (launcher == "torchrun")
     assert toy_wmt.outcome(tmp_path, SYSTEM) == unbroken
 
 
