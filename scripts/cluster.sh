@@ -17,8 +17,8 @@ find_devices() {
 # GPUS is empty while a step's commands are written into its stamp.
 under_slurm() { [[ $GPUS ]] && [[ ${SLURM_JOB_ID:-} || $NODES -gt 1 ]]; }
 
-# on_each_node COMMAND...: under Slurm, one dead rank ends them all. They begin again from what they have saved, while the
-# job still holds its nodes. A real fault ends the job after RESTARTS of these.
+# on_each_node COMMAND...: under Slurm, one dead rank ends them all. They begin again from what they have saved, while
+# the job still holds its nodes. A real fault ends the job after RESTARTS of these.
 on_each_node() {
     local command=("$@") restart
     if under_slurm; then
@@ -117,6 +117,7 @@ pending_downloads() (
 # train_one_update FOLDER: on every rank. It leaves no output, so each run does it again, on the nodes that it has got.
 train_one_update() {
     local RESTARTS=0 RANK_SECONDS=${PREFLIGHT_SECONDS:-300} side # ranks that cannot meet would wait for half an hour
+    local ADVICE="Check each node's GPUs and the network between them. If ranks are only slow, raise PREFLIGHT_SECONDS."
     # Where CUDA is present but unusable, fairseq trains on the CPU and says nothing.
     ((!GPUS)) || on_each_node python3 -c "import torch; [torch.ones(1).cuda(n).add(1).item() for n in range($GPUS)]"
     run mkdir -p "$1"

@@ -36,6 +36,8 @@ SlurmctldLogFile={folder}/controller.log
 SlurmdLogFile={folder}/%n.log
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+DefMemPerCPU=100
 SlurmdParameters=config_overrides
 MailProg=/bin/true
 MinJobAge=3600
@@ -187,7 +189,7 @@ def test_ranks_that_cannot_meet_fail_in_the_preflight(cluster, recipe, tmp_path)
     path = f"{tmp_path}:{cluster.environment['PATH']}"
     job = cluster.submit(*recipe, "--work", tmp_path / "work", PATH=path, PREFLIGHT_SECONDS="30")
     assert cluster.finish(job) == "FAILED"
-    assert re.search("(?s)timeout: sending signal.*making preflight failed", cluster.output(job))
+    assert re.search("(?s)timeout: sending signal.*making preflight failed.*PREFLIGHT_SECONDS", cluster.output(job))
     assert "restart" not in cluster.output(job) and not (tmp_path / "work/text").exists()
 
 
@@ -200,6 +202,12 @@ def submit_steps(cluster, folder, steps):
         f'choose_systems() {{ :; }}\nstart_recipe "$@"\n{steps}\n'
     )
     return cluster.submit("own", "--work", folder / "work", cwd=folder)
+
+
+def test_a_job_gets_all_the_memory_of_its_nodes(cluster, tmp_path):
+    job = submit_steps(cluster, tmp_path, "")
+    assert cluster.finish(job) == "COMPLETED"
+    assert "mem=8000M" in cluster.run("squeue", "--states", "all", "--jobs", job, "--Format", "tres-alloc:99")
 
 
 def test_a_real_fault_ends_the_job(cluster, tmp_path):
