@@ -12,9 +12,12 @@ lazy from tokenizers import Tokenizer
 from tc_fairseq.corpora.own_text import languages_of, read_split
 from tc_fairseq.errors import UserError
 from tc_fairseq.reports.systems import Systems
+lazy from tc_fairseq.pretrained.families import check_translator
 lazy from tc_fairseq.pretrained.hugging_face import Repository
 
 BYTES_A_SUBWORD = 4
+BATCH_FILL = 2 / 3  # the share of --max-tokens that is text, and not padding
+SMALL_CORPUS = 100_000  # tokens, or about 5,000 short pairs
 SAMPLE_LINES = 2000
 MOST_UNKNOWN = 0.05  # of the source's characters, for a compressor that can read it
 LEAST_MERGES = 500
@@ -29,12 +32,13 @@ class Training:
     passes: int
     least_updates: int
     saves: int
-    # Target tokens a second, of `plain` on two cores.
+    # Tokens a second, of `plain` on two cores in float32.
     training_speed: int
     translation_speed: int
 
 
-FROM_SCRATCH = Training(passes=30, least_updates=300, saves=20, training_speed=6000, translation_speed=3000)
+FROM_SCRATCH = Training(passes=30, least_updates=300, saves=20, training_speed=3000, translation_speed=3000)
+TINY_MODELS = Training(passes=20, least_updates=300, saves=10, training_speed=8000, translation_speed=6000)
 FINE_TUNING = Training(passes=3, least_updates=50, saves=3, training_speed=900, translation_speed=400)
 
 
@@ -74,7 +78,14 @@ def subwords_for(train: Split, most: int) -> int:
     return max(min(int(wanted), most), len(train.characters) + LEAST_MERGES)
 
 
+def training_for(train: Split, args: argparse.Namespace) -> Training:
+    if args.translator:
+        return FINE_TUNING
+    return TINY_MODELS if args.may_shrink and train.tokens < SMALL_CORPUS else FROM_SCRATCH
+
+
 def updates_for(train: Split, training: Training, *, batch: int, most: int) -> int:
+    """`batch` is the tokens of text in one update."""
     return min(max(training.passes * train.tokens // batch, training.least_updates), most)
 
 
@@ -111,7 +122,7 @@ def seconds_for(
     """`costs` has each translator's time as a multiple of `plain`'s. A compressor without a name has to be trained."""
     plain = trained_tokens / training.training_speed + splits["test"].tokens / training.translation_speed
     compressing = sum(split.tokens for split in splits.values()) / COMPRESSED_TOKENS_A_SECOND
-    denoising = compressors.count("") * 1.5 * trained_tokens / FROM_SCRATCH.training_speed
+    denoising = compressors.count("") * 1.5 * trained_tokens / max(training.training_speed, FROM_SCRATCH.training_speed)
     starting = (len(costs) + len(compressors) + 1) * START_UP_SECONDS
     return sum(costs) * plain + len(compressors) * compressing + denoising + starting
 
@@ -129,20 +140,25 @@ def tell(line: str) -> None:
 
 def plan(args: argparse.Namespace) -> dict[str, object]:
     languages = languages_of(args.data, args.pair)
+    if args.translator:
+        check_translator(args.translator, pair=args.pair)
     splits = measure(args.data, languages)
-    train, training = splits["train"], FINE_TUNING if args.translator else FROM_SCRATCH
+    train, batch = splits["train"], math.ceil(args.batch * BATCH_FILL)
+    training = training_for(train, args)
     subwords = subwords_for(train, args.most_subwords)
-    updates = args.updates or updates_for(train, training, batch=args.batch, most=args.most_updates)
-    passes = updates * args.batch / train.tokens
+    updates = args.updates or updates_for(train, training, batch=batch, most=args.most_updates)
+    passes = updates * batch / train.tokens
 
     table = Systems(Path(__file__).parent)
     needed = {table[name].get("compressor") or table[name].get("teacher") or name for name in args.systems}
     compressors = {"compressor": choose_compressor(args, languages)} if "compressor" in needed else {}
+    if "itc_pretrained" in args.systems and not compressors["compressor"]:
+        raise UserError("itc_pretrained needs a word scorer that reads the source. Name one with --compressor.")
     if "compressor_unsupervised" in needed:
         compressors["compressor_unsupervised"] = ""
     costs = [float(table[name].get("cost", 1)) for name in args.systems if "arch" in table[name]] * args.seeds
     seconds = seconds_for(
-        splits, training, trained_tokens=updates * args.batch, costs=costs, compressors=list(compressors.values())
+        splits, training, trained_tokens=updates * batch, costs=costs, compressors=list(compressors.values())
     )
 
     tell(
@@ -150,20 +166,23 @@ def plan(args: argparse.Namespace) -> dict[str, object]:
     )
     if train.test_sources:
         tell(f"Warning: the training set holds {len(train.test_sources):,} of the test sources, which inflates scores.")
-    start = f"from {args.translator}" if args.translator else f"from scratch, with up to {subwords:,} subwords"
+    scratch = f"{'tiny, ' * (training is TINY_MODELS)}from scratch, with up to {subwords:,} subwords"
+    start = f"from {args.translator}" if args.translator else scratch
     tell(f"Translators: {start}; {updates:,} updates, or about {passes:,.1f} passes over the training set.")
     if not args.updates and updates == args.most_updates:
         tell("That is the profile's limit. To train for longer, give a larger --profile, or --updates.")
     for system, model in compressors.items():
         tell(f"{system.capitalize()}: {model or 'trained on the source text, without pairs'}.")
-    size = "t5-small's size" if args.translator else "the cpu profile's size"
+    size = {FINE_TUNING: "t5-small's size", FROM_SCRATCH: "the cpu profile's size", TINY_MODELS: "this size"}[training]
     tell(f"Time: about {duration(seconds)} on two CPU cores for models of {size}, without downloads.\n")
     return {
         "TRANSLATOR_SUBWORDS": subwords,
         "UPDATES": updates,
         "WARMUP": max(1, min(updates // 5, args.most_warmup)),
         "SAVE_EVERY": max(1, min(updates // training.saves, MOST_UPDATES_UNSAVED)),
-        "MANY_PASSES": int(passes >= MANY_PASSES),
+        "TINY": int(training is TINY_MODELS),
+        "MANY_PASSES": int(passes >= MANY_PASSES and training is not TINY_MODELS),
+        "IMPORTS_COMPRESSOR": int(bool(compressors.get("compressor"))),
         "TRAINS_COMPRESSOR": int(compressors.get("compressor") == ""),
     }
 
@@ -177,6 +196,7 @@ def arguments(words: list[str]) -> argparse.Namespace:
         parser.add_argument(f"--{name}", type=int, required=True)
     for name in ("translator", "compressor", "default-compressor"):
         parser.add_argument(f"--{name}", required=True)
+    parser.add_argument("--may-shrink", action="store_true", help="a small corpus may get tiny models")
     return parser.parse_args(words)
 
 

@@ -19,17 +19,19 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 # The plan refuses bad input, so it comes before anything is written.
 before_work() {
     [[ $DATA && $PAIR ]] || die "name the corpus, as in --data DIR --pair fr-de. --help lists the options."
+    # shellcheck disable=SC2153 # --updates sets it
     [[ $UPDATES =~ ^([1-9][0-9]*)?$ ]] || die "--updates takes a whole number above 0, not '$UPDATES'."
     [[ ! -e $TRANSLATOR ]] || TRANSLATOR=$(realpath "$TRANSLATOR")
     [[ $TRANSLATOR || " ${SYSTEMS[*]} " != *" pretrained "* ]] || die "the system pretrained needs --translator."
-    local plan
+    local plan shrinking=()
+    [[ ! $PROFILE -ef $ROOT/scripts/profiles/cpu.sh ]] || shrinking=(--may-shrink)
     BATCH=$(value_of --max-tokens "${TRANSLATION[@]}")
     [[ $BATCH ]] || die "the profile's TRANSLATION has no --max-tokens, by which the training is planned. Add it."
     plan=$(python3 "$RECIPE_FOLDER/plan.py" "$DATA" "$PAIR" --systems "${SYSTEMS[@]}" --seeds "${#SEEDS[@]}" \
         --translator="$TRANSLATOR" --compressor="$COMPRESSOR" --default-compressor "$LLMLINGUA" \
         --updates "${UPDATES:-0}" --batch $((BATCH * BATCH_DEVICES)) --most-subwords "$TRANSLATOR_SUBWORDS" \
         --most-updates "$(value_of --max-update "${TRANSLATION[@]}")" \
-        --most-warmup "$(value_of --warmup-updates "${TRANSLATION[@]}")") || exit
+        --most-warmup "$(value_of --warmup-updates "${TRANSLATION[@]}")" "${shrinking[@]}") || exit
     eval "$plan"
 }
 
@@ -38,6 +40,11 @@ SOURCE=${PAIR%-*} TARGET=${PAIR#*-}
 SCHEDULE=(--max-update "$UPDATES" --warmup-updates "$WARMUP" --save-interval-updates "$SAVE_EVERY"
     --skip-invalid-size-inputs-valid-test)
 ((!MANY_PASSES)) || MODEL+=(--dropout 0.3)
+if ((TINY)); then
+    MODEL+=(--{en,de}coder-{layers=2,embed-dim=128,ffn-embed-dim=256})
+    ITC_JOINT+=(--nat-{layers=2,embed-dim=128,ffn-embed-dim=256})
+    TRANSLATION+=(--lr 5e-3)
+fi
 
 chosen_compressor() {
     if ((TRAINS_COMPRESSOR)); then
@@ -68,8 +75,9 @@ own_translator() {
     fi
 }
 
-# A translator that does not know the pair says so at once.
-[[ -z $TRANSLATOR ]] || ADVICE="Check --translator and --pair." step models/pretrained import_translator "$TRANSLATOR"
+# A model that cannot be imported stops the recipe now, and not after the first training.
+[[ -z $TRANSLATOR ]] || step models/pretrained import_translator "$TRANSLATOR"
+((!IMPORTS_COMPRESSOR)) || ADVICE="Check --compressor and the network." build compressor
 
 step text/translation/source_language note "$SOURCE"
 for file in {train,valid,test}.{"$SOURCE","$TARGET"}; do

@@ -1,12 +1,11 @@
 """Open a Hugging Face model of any family that we know.
 
 A family is a module of this package that is named after transformers' `model_type`, and has `from_repository`.
-A translator's takes the keyword `pair`.
+A translator's takes the keyword `pair`, and its module also has `pairs`, which lists those that a model knows.
 """
 
 import pkgutil
 from importlib import import_module
-from inspect import signature
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,6 +14,7 @@ from tc_fairseq.checkpoints.folder import ModelFolder
 from tc_fairseq.errors import UserError
 from tc_fairseq.pretrained import bart, token_classifier
 from tc_fairseq.pretrained.hugging_face import Repository
+from tc_fairseq.pretrained.translator import choose_pair
 
 
 def import_model(name: str | Path, **options: Any) -> ModelFolder:
@@ -28,9 +28,16 @@ def import_model(name: str | Path, **options: Any) -> ModelFolder:
     return family.from_repository(repository, **options)
 
 
-def import_translator(name: str | Path, *, pair: str | None = None) -> ModelFolder:
-    if not _translates(_family(Repository(str(name)))):
+def check_translator(name: str | Path, *, pair: str | None = None) -> None:
+    """Refuse a model that does not translate this pair, without downloading its weights."""
+    repository = Repository(str(name))
+    if not _translates(family := _family(repository)):
         raise UserError(f"{name} is no translator. Name a T5 or a Marian, such as google-t5/t5-small.")
+    choose_pair(repository, family.pairs(repository), pair)
+
+
+def import_translator(name: str | Path, *, pair: str | None = None) -> ModelFolder:
+    check_translator(name, pair=pair)
     return import_model(name, pair=pair)
 
 
@@ -44,7 +51,7 @@ def import_compressor(name: str | Path) -> ModelFolder:
 
 
 def _translates(family: ModuleType) -> bool:
-    return "pair" in signature(family.from_repository).parameters
+    return hasattr(family, "pairs")
 
 
 def _family(repository: Repository) -> ModuleType:

@@ -1,8 +1,6 @@
 """Marian, the architecture of the OPUS-MT translators, from Hugging Face's files."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from torch import Tensor
 
@@ -30,7 +28,7 @@ LONGEST_SOURCE = 512  # its tokeniser's limit. Some models allow more positions,
 def from_repository(repository: Repository, *, pair: str | None = None) -> ModelFolder:
     values, tokenizer = repository.json("config.json"), repository.json("tokenizer_config.json")
     numbers = repository.json("vocab.json")
-    chosen = choose_pair(repository, _pairs(tokenizer, numbers), pair)
+    chosen = choose_pair(repository, pairs(repository), pair)
     options = {
         **shape_options(values),
         "activation_fn": activation(repository, values["activation_function"]),
@@ -54,8 +52,9 @@ def from_repository(repository: Repository, *, pair: str | None = None) -> Model
     )
 
 
-def _pairs(tokenizer: Mapping[str, Any], numbers: Mapping[str, int]) -> list[Pair]:
+def pairs(repository: Repository) -> list[Pair]:
     """A model with several target languages is told which to write by a symbol such as >>fr<<."""
+    tokenizer, numbers = repository.json("tokenizer_config.json"), repository.json("vocab.json")
     sources = (tokenizer.get("source_lang") or "source").split("+")
     targets = {match[1]: symbol for symbol in numbers if (match := re.fullmatch(r">>(\w+)<<", symbol))}
     if len(targets) < 2:

@@ -44,12 +44,7 @@ _FIXED = {  # the same in every published T5, so our Transformer has no settings
 
 
 def from_repository(repository: Repository, *, pair: str | None = None) -> ModelFolder:
-    values = repository.json("config.json")
-    tasks = {
-        Pair(*match.groups()): task
-        for name, task in (values.get("task_specific_params") or {}).items()
-        if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))
-    }
+    values, tasks = repository.json("config.json"), pairs(repository)
     chosen = choose_pair(repository, tasks, pair)
     options = _options(repository, values)
 
@@ -71,6 +66,15 @@ def from_repository(repository: Repository, *, pair: str | None = None) -> Model
         subwords=[subwords, subwords],
         generation=generation_settings(repository) | tasks[chosen],
     )
+
+
+def pairs(repository: Repository) -> dict[Pair, dict[str, Any]]:
+    """Each with the settings of its task."""
+    return {
+        Pair(*match.groups()): task
+        for name, task in (repository.json("config.json").get("task_specific_params") or {}).items()
+        if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))
+    }
 
 
 def _options(repository: Repository, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from translators import ENGLISH, GERMAN, save_marian, save_t5
 
 import tc_fairseq
 from tc_fairseq.corpora.own_text import SPLITS, write_side
+from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import read_lines, write_lines
 
 FRENCH = ["Le vieux chat voit un chien rouge.", "Une girafe a rencontré un éléphant.", "Les poules courent."]
@@ -68,12 +69,17 @@ def test_bad_input_is_refused_before_anything_is_written(recipe, data, work, fil
     assert message in result.stderr and result.stderr.count("\n") == 1
 
 
-def test_a_pair_that_the_translator_lacks_is_refused_in_the_first_step(recipe, work, tmp_path):
+def test_a_pair_that_the_translator_lacks_is_refused_before_anything_is_written(recipe, work, tmp_path):
     tasks = {"translation_en_to_de": {}}
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "t5", "task_specific_params": tasks}))
     result = recipe("--pair", "fr-de", "--translator", tmp_path, "--systems", "plain")
     assert result.returncode == 1 and "does not know the pair fr-de" in result.stderr
-    assert not (work / "text").exists()
+    assert not work.exists()
+
+
+def test_the_compressor_is_imported_before_any_training(recipe):
+    commands = recipe("--pair", "fr-de", "--compressor", "some/scorer", "--dry-run").stdout
+    assert commands.index("import-compressor some/scorer") < commands.index("fairseq-train")
 
 
 def test_only_the_test_set_keeps_a_pair_with_an_empty_side(data, tmp_path):
@@ -104,6 +110,9 @@ def test_a_compressor_is_trained_if_the_pretrained_one_cannot_read_the_source(pl
     options = "fr-de --systems bbf --seeds 1 --batch 99 --updates 0 --most-updates 9 --most-warmup 9 --most-subwords 9"
     given = [str(data), *options.split(), "--translator=", "--compressor=", f"--default-compressor={scorer}"]
     assert plan.plan(plan.arguments(given))["TRAINS_COMPRESSOR"] == trains
+    if trains:
+        with pytest.raises(UserError, match="needs a word scorer"):
+            plan.plan(plan.arguments([*given, "--systems", "itc_pretrained"]))
 
 
 def test_it_tells_its_plan_and_warns_of_test_sentences_in_the_training_set(recipe, data):
@@ -111,6 +120,14 @@ def test_it_tells_its_plan_and_warns_of_test_sentences_in_the_training_set(recip
     result = recipe("--pair", "fr-de", "--systems", "plain,bbf_unsupervised", "--dry-run")
     assert "holds 3 of the test sources" in result.stderr and "Time: about" in result.stderr
     assert "import-" not in result.stdout and "--arch etc_compressor_small" in result.stdout
+
+
+@pytest.mark.parametrize(("profile", "copies", "tiny"), [("cpu", 1, True), ("cpu", 5000, False), ("paper", 1, False)])
+def test_only_a_small_corpus_under_the_default_profile_gets_tiny_models(recipe, data, profile, copies, tiny):
+    for file in data.glob("train.*"):
+        file.write_bytes(file.read_bytes() * copies)
+    result = recipe("--pair", "fr-de", "--systems", "plain", "--profile", profile, "--dry-run")
+    assert "fairseq-train" in result.stdout and ("--encoder-embed-dim=128" in result.stdout) == tiny
 
 
 def test_it_runs_to_its_table_also_into_english(recipe, work):
