@@ -1,7 +1,9 @@
 """Multi-head attention (Eq. 1-2), over a sequence itself or over a memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import Lock
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +18,8 @@ from tc_fairseq.nn.packing import Packing
 MAX_KEYS_UNFUSED = 128  # unfused attention stores its scores for the backward pass, so long texts use the fused kernel
 TEXT_BY_TEXT_FROM = 64  # keys; a shorter text has too little work to pay for calls of its own
 
+_BACKEND_LOCK = Lock()  # the choice of backends is the whole process's
+
 
 def attention_bias(visible: Tensor) -> Tensor:
     """Turn a [batch, queries, keys] mask into a bias. A query whose keys are all masked attends to them all.
@@ -24,6 +28,21 @@ def attention_bias(visible: Tensor) -> Tensor:
     """
     hidden = ~visible & visible.any(-1, keepdim=True)
     return torch.where(hidden, -torch.inf, 0.0)[:, None]
+
+
+@contextmanager
+def without_cudnn(queries: Tensor) -> Iterator[None]:
+    """Keep torch from choosing cuDNN's attention, which is planned anew, and slowly, for each shape of batch."""
+    if queries.is_cpu:
+        yield
+        return
+    with _BACKEND_LOCK:
+        was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        try:
+            yield
+        finally:
+            torch.backends.cuda.enable_cudnn_sdp(was_enabled)
 
 
 def _projection(inputs: int, dim: int, parts: int) -> nn.Linear:
@@ -95,7 +114,7 @@ class Attention(nn.Module):
             context = _unfused(queries, keys, values, bias, rate)
         else:
             dtype = torch.float32 if queries.is_cpu else queries.dtype  # the CPU's kernel is slower in 16 bits
-            with torch.autocast(queries.device.type, enabled=False):
+            with torch.autocast(queries.device.type, enabled=False), without_cudnn(queries):
                 queries, keys, values, bias = (part.to(dtype) for part in (queries, keys, values, bias))
                 context = F.scaled_dot_product_attention(queries, keys, values, bias, dropout_p=rate)
         return packing.pack(context.transpose(1, 2).flatten(2))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tc_fairseq.nn.attention import attention_bias
+from tc_fairseq.nn.attention import attention_bias, without_cudnn
 from tc_fairseq.nn.cache import pad_time
 from tc_fairseq.nn.embedding import RelativePositions
 from tc_fairseq.nn.memory import Memory
@@ -42,7 +42,9 @@ class DenseTable(NamedTuple):
         if weights is not None:
             scores = torch.add(self.bias.float(), (by_head @ keys.mT).float(), alpha=head_dim**-0.5)
             weights.append(scores.softmax(-1).transpose(1, 2).flatten(0, 1))
-        return F.scaled_dot_product_attention(by_head, keys, values, self.bias).transpose(1, 2).reshape(queries.shape)
+        with without_cudnn(queries):
+            context = F.scaled_dot_product_attention(by_head, keys, values, self.bias)
+        return context.transpose(1, 2).reshape(queries.shape)
 
 
 class DenseCache:

@@ -22,14 +22,17 @@ def captured[Outputs](function: Callable[[], Outputs], owner: nn.Module) -> Call
     stream, earlier = _LATEST.get(owner, (None, None))
     if stream is None or stream.device != device:
         stream, earlier = torch.cuda.Stream(device), None
-    graph, lock = torch.cuda.CUDAGraph(), _LOCKS[device]
+    graph, lock, running = torch.cuda.CUDAGraph(), _LOCKS[device], torch.cuda.current_stream(device)
     with lock, torch.cuda.device(device), torch.cuda.stream(stream):
-        with torch.inference_mode(False):  # this makes the random generator's tensors, which a training also writes to
+        # A recording begins by resetting the random generator's tensors, which replays on the other stream read.
+        stream.wait_stream(running)
+        with torch.inference_mode(False):  # a training must be able to write to those tensors too
             graph.capture_begin(pool=earlier and earlier.pool(), capture_error_mode="thread_local")
         try:
             outputs = function()
         finally:
             graph.capture_end()
+        running.wait_stream(stream)
     _LATEST[owner] = stream, graph
 
     def replay() -> Outputs:

@@ -9,7 +9,7 @@ from transformers.activations import NewGELUActivation
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from tc_fairseq.nn.attention import Attention, attend_batch_invariantly, attention_bias
+from tc_fairseq.nn.attention import Attention, attend_batch_invariantly, attention_bias, without_cudnn
 from tc_fairseq.nn.dropout import dropout as cheap_dropout
 
 ATTENTION = "tc_fairseq"
@@ -37,7 +37,8 @@ def _attend(
         context = attend_batch_invariantly(queries, keys, values, bias, module.bfloat16_from)
         return context.transpose(1, 2).contiguous(), None
     if not (queries.is_cpu and (dropout or torch.is_autocast_enabled("cpu"))):
-        return sdpa_attention_forward(module, queries, keys, values, mask, dropout, scaling, **more)
+        with without_cudnn(queries):
+            return sdpa_attention_forward(module, queries, keys, values, mask, dropout, scaling, **more)
     scores = (queries * (scaling or queries.shape[3] ** -0.5)) @ keys.transpose(2, 3)
     if mask is not None:
         scores += attention_bias(mask[:, 0]).to(scores.dtype)
