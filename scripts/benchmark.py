@@ -11,7 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import bart, commands, compressors, decoding, noising, training
+from benchmarking import bart, commands, compressors, decoding, noising, t5, training
 from benchmarking.measuring import isolated
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "noise": noising.objectives,
     "decode-base": decoding.base,
     "decode-small": decoding.small,
+    "t5": t5.news,
     "fusion": decoding.fusion,
     "compress": decoding.compressors,
     "bart": bart.articles,  # from the work folder of examples/cnndm, beside --work
@@ -39,7 +40,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(unknown)}")
     parts = arguments.parts or list(PARTS)
-    needs_work = not all(part.endswith(("-base", "bart")) or part.startswith("selecting") for part in parts)
+    needs_work = not all(part.endswith(("-base", "bart", "t5")) or part.startswith("selecting") for part in parts)
     if needs_work and not (arguments.work / "models/plain").is_dir():
         parser.error(f"{arguments.work} has no models. Run examples/multi30k/run.sh first, or only the base parts.")
 

@@ -1,6 +1,5 @@
 """Compressors that select words: their quality at three budgets, and their speed beside the llmlingua package."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ lazy import torch
 lazy from llmlingua import PromptCompressor
 
 import tc_fairseq
-from benchmarking.measuring import isolated, print_table
+from benchmarking.measuring import data_folder, isolated, print_table
 from tc_fairseq.corpora.layout import need, read_pairs
 from tc_fairseq.corpora.sampling import sampled
 from tc_fairseq.corpora.squad import read_squad
@@ -37,14 +36,12 @@ type Decisions = list[tuple[str, bool]]  # the words of some lines as the packag
 
 
 def quality(work: Path, scratch: Path) -> None:
-    if not (data := os.environ.get("TC_FAIRSEQ_DATA")):
-        sys.exit(f"Set TC_FAIRSEQ_DATA to a folder with {RECIPE}/, human_compression/ and squad2/.")
+    data = data_folder(f"{RECIPE}/, human_compression/ and squad2/")
     models = work.parent / RECIPE / "models"
     trained = [str(models / name) for name in ("itc_pretrained", "compressor") if (models / name).is_dir()]
     header = ["Compressor, int8", "Google, ROUGE-1", *(f"{name}, ROUGE-2" for name in HUMAN_SETS), "Answers kept, %"]
     rows = (
-        [Path(name).name, *isolated(f"{__name__}.scores", name, Path(data)).result]
-        for name in (*trained, "lead", LLMLINGUA)
+        [Path(name).name, *isolated(f"{__name__}.scores", name, data).result] for name in (*trained, "lead", LLMLINGUA)
     )
     print_table("Quality, with each output's share of the input's words", header, rows)
 

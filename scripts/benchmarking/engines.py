@@ -85,7 +85,14 @@ def ours_in_turn(jobs: Sequence[Job], precision: str, passes: int = 3) -> list[f
     return [statistics.median(seconds[0] / seconds[job] for seconds in rounds) for job in range(1, len(jobs))]
 
 
-def ctranslate2(job: Job, precision: str) -> Timed:
+def ctranslate2(
+    job: Job,
+    precision: str,
+    *,
+    beam: int = BEAM,
+    length_penalty: float = LENGTH_PENALTY,
+    marks: tuple[Sequence[str], Sequence[str]] = ((), ()),  # the subwords before and after each source
+) -> Timed:
     """At the best of its ways to use the cores. At batch 1, which measures latency, a single thread may win."""
     sys.modules["torch"] = None  # type: ignore[assignment]  # its converters would load torch into this row's memory
     from ctranslate2 import Translator  # which only the `benchmark` extra installs
@@ -95,9 +102,9 @@ def ctranslate2(job: Job, precision: str) -> Timed:
     cores = len(os.sched_getaffinity(0))
 
     def run(translator: Any, size: int) -> list[str]:
-        pieces = list(map(split, job.lines))
+        pieces = [[*marks[0], *split(line), *marks[1]] for line in job.lines]
         found = translator.translate_batch(
-            pieces, max_batch_size=size, beam_size=BEAM, length_penalty=LENGTH_PENALTY, **lengths
+            pieces, max_batch_size=size, beam_size=beam, length_penalty=length_penalty, **lengths
         )
         return [join(result.hypotheses[0]) for result in found]
 

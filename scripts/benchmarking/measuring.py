@@ -54,6 +54,12 @@ def command(name: str, *arguments: object) -> Run:
     return Run(output, time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
+def data_folder(holding: str) -> Path:
+    if not (folder := os.environ.get("TC_FAIRSEQ_DATA")):
+        sys.exit(f"Set TC_FAIRSEQ_DATA to a folder with {holding}.")
+    return Path(folder)
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(f"### {title}\n\n| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}", flush=True)
     for row in rows:
