@@ -101,7 +101,8 @@ preflight() {
     [[ $DRY_RUN ]] || mapfile -t pending < <(pending_downloads)
     run python3 "$ROOT/scripts/preflight.py" --gigabytes "$1" --needs-gpu "${NEEDS_GPU:-0}" --nodes "$NODES" \
         --gpus "$GPUS" --options="$OPTIONS" ${DATA:+--data "${folders[@]/#/$DATA/}"} "${pending[@]/#/--download=}"
-    [[ $DRY_RUN ]] || step preflight train_one_update
+    local advice="Check each node's GPUs and the network between them. If ranks are only slow, raise PREFLIGHT_SECONDS."
+    [[ $DRY_RUN ]] || ADVICE=$advice step preflight train_one_update
 }
 
 # The unfinished steps that may download, each as its function and its arguments.
@@ -117,7 +118,6 @@ pending_downloads() (
 # train_one_update FOLDER: on every rank. It leaves no output, so each run does it again, on the nodes that it has got.
 train_one_update() {
     local RESTARTS=0 RANK_SECONDS=${PREFLIGHT_SECONDS:-300} side # ranks that cannot meet would wait for half an hour
-    local ADVICE="Check each node's GPUs and the network between them. If ranks are only slow, raise PREFLIGHT_SECONDS."
     # Where CUDA is present but unusable, fairseq trains on the CPU and says nothing.
     ((!GPUS)) || on_each_node python3 -c "import torch; [torch.ones(1).cuda(n).add(1).item() for n in range($GPUS)]"
     run mkdir -p "$1"
