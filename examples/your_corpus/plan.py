@@ -39,7 +39,7 @@ class Training:
 
 FROM_SCRATCH = Training(passes=30, least_updates=300, saves=20, training_speed=3000, translation_speed=3000)
 TINY_MODELS = Training(passes=20, least_updates=300, saves=10, training_speed=8000, translation_speed=6000)
-FINE_TUNING = Training(passes=3, least_updates=50, saves=3, training_speed=900, translation_speed=400)
+FINE_TUNING = Training(passes=3, least_updates=50, saves=3, training_speed=300, translation_speed=200)
 
 
 @dataclass
