@@ -3,6 +3,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
 [[ -z $DATA ]] || die "the quickstart has its own data. Leave out --data, or run examples/your_corpus."
+[[ $DRY_RUN || ! -e stamps/text/done ]] ||
+    die "$PWD holds another recipe's work, such as the quickstart's of version 0.3.0. Remove it, or give another --work."
 
 TARGET=de TEST_SETS=() AVERAGED_CHECKPOINTS=1 BATCH_DEVICES=1
 FUSION=(--freeze-pretrained --max-update 12 --max-tokens 512 --lr 1e-4 --warmup-updates 4 --fusion-warmup-updates 12

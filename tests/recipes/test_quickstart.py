@@ -69,6 +69,13 @@ def test_without_the_hub_it_points_to_the_recipe_that_needs_none(bash, tmp_path,
     assert "examples/synthetic/run.sh" in result.stderr.splitlines()[-1]
 
 
+def test_the_work_folder_of_version_0_3_is_refused_whole(bash, tmp_path):
+    (stamp := tmp_path / "stamps/text").mkdir(parents=True)
+    (stamp / "done").touch()
+    result = bash(RECIPE / "run.sh", "--work", tmp_path)
+    assert (result.returncode, result.stdout) == (1, "") and "Remove it" in result.stderr
+
+
 def test_the_sentences_that_it_shows_are_not_among_its_pairs():
     english, _ = zip(*(line.split("\t") for line in (RECIPE / "pairs.tsv").read_text().splitlines()), strict=True)
     sentences = [*english, *read_lines(RECIPE / "news.en")]
