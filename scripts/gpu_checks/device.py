@@ -18,12 +18,12 @@ class Device(NamedTuple):
         return simulated_gpu() if self.simulated else nullcontext()
 
     @property
-    def count(self) -> int:
+    def gpus(self) -> int:
         return 1 if self.simulated else torch.cuda.device_count()
 
     def description(self) -> str:
         with self.in_use():
-            return f"{self.count} x {torch.cuda.get_device_name()}"
+            return f"{self.gpus} x {torch.cuda.get_device_name()}"
 
     def fairseq_train(self, *arguments: object) -> list[str]:
         if self.simulated:

@@ -56,7 +56,8 @@ def start(pool: Executor, device: Device, scratch: Path, systems: Sequence[str])
     running = {name: pool.submit(isolated, f"{__name__}.rows_of", name, device, scratch / name) for name in systems}
 
     def finish(report: Report) -> None:
-        training, decoding = [], []
+        training: list[Row] = []
+        decoding: list[Row] = []
         for name, future in running.items():
             error = future.exception()
             trained, decoded = ([failed([name], error)], []) if error else future.result().result

@@ -20,7 +20,7 @@ SECONDS_ALLOWED = 300  # ranks that cannot meet would wait for half an hour
 
 
 def start(pool: Executor, device: Device, scratch: Path) -> Callable[[Report], None]:
-    names = [SYSTEM, str(device.count)]
+    names = [SYSTEM, str(device.gpus)]
     row = pool.submit(attempted, names, partial(_compare, device, scratch))
     return lambda report: report.table(
         "Resuming",

@@ -77,15 +77,21 @@ def _to(tensor: Tensor, *args: Any, **options: Any) -> Tensor:
     options |= zip(("device", "dtype", "non_blocking", "copy"), args, strict=False)
     to_gpu = is_on_gpu(tensor) if options.get("device") is None else _is_gpu(options["device"])
     if to_gpu == is_on_gpu(tensor):
-        return tensor.to(**options | ({"device": None} if to_gpu else {}))
+        if to_gpu:
+            options["device"] = None
+        return tensor.to(**options)
     moved = torch.empty_like(tensor, dtype=options.get("dtype"))
     place(moved, on_gpu=to_gpu)
     return moved.copy_(tensor, options.get("non_blocking", False))
+
+
+def _cuda(tensor: Tensor, device: object = None, non_blocking: bool = False) -> Tensor:
+    return _to(tensor, GPU, non_blocking=non_blocking)
 
 
 MOVES: dict[object, Callable[..., Tensor]] = {
     Tensor.to: _to,
     Tensor.type_as: _to,
     Tensor.cpu: lambda tensor: _to(tensor, "cpu"),
-    Tensor.cuda: lambda tensor, device=None, non_blocking=False: _to(tensor, GPU, non_blocking=non_blocking),
+    Tensor.cuda: _cuda,
 }

@@ -15,7 +15,7 @@ REPLAY = "the replay of a graph"
 
 class Graph:
     def __init__(self) -> None:
-        self.kernels: list[tuple[Any, Any, Any, list[Tensor]]] = []
+        self.kernels: list[tuple[Any, ...]] = []  # each operator, its arguments, its keywords and its outputs
         self.overwritten: list[tuple[Tensor, Tensor]] = []
 
     def record(self, op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

@@ -9,7 +9,7 @@ class KeptWorkers(EpochBatchIterator):
     """One epoch's `batches`, loaded by the workers of an `earlier` epoch of the same data set, if that has ended."""
 
     def __init__(self, batches: EpochBatchIterator, earlier: KeptWorkers | None) -> None:
-        vars(self).update(vars(batches))
+        self.__dict__.update(vars(batches))
         self.dataloader: Any = earlier.dataloader if earlier and earlier.next_epoch_idx > earlier.epoch else None
 
     def _get_iterator_for_epoch(self, epoch: int, shuffle: bool, **options: Any) -> Any:

@@ -27,7 +27,7 @@ def captured[Outputs](function: Callable[[], Outputs], owner: nn.Module) -> Call
         # A recording begins by resetting the random generator's tensors, which replays on the other stream read.
         stream.wait_stream(running)
         with torch.inference_mode(False):  # a training must be able to write to those tensors too
-            graph.capture_begin(pool=earlier and earlier.pool(), capture_error_mode="thread_local")
+            graph.capture_begin(pool=earlier.pool() if earlier else None, capture_error_mode="thread_local")
         try:
             outputs = function()
         finally:

@@ -23,6 +23,7 @@ def stepper_for(decoder: Decoder, memories: Sequence[Memory], **options: Any) ->
 
 class DenseStepper(DecoderStepper):
     cache_class = DenseCache
+    replay: Callable[[], tuple[Tensor, Tensor | None]] | None
 
     def __init__(self, decoder: Decoder, memories: Sequence[Memory], **options: Any) -> None:
         super().__init__(decoder, memories, **options)
@@ -71,4 +72,4 @@ class DenseStepper(DecoderStepper):
     def _new_inputs(self, sentences: int) -> None:
         """What a graph reads: each slot's token, parent and budget."""
         self.inputs = torch.empty(3, sentences, self.cache.slots, dtype=torch.int64, device=self.device)
-        self.replay: Callable[[], tuple[Tensor, Tensor | None]] | None = None
+        self.replay = None
