@@ -38,7 +38,6 @@ setup(
         "joblib",
         "matplotlib",
         "numpy",
-        "pooch",
         "protobuf",  # transformers needs it to read a SentencePiece tokenizer
         "pyarrow",
         "regex",

@@ -35,15 +35,19 @@ LEGEND = (
 
 
 def translators(work: WorkFolder) -> Part:
-    part = Part(legend=LEGEND, signature=f"sacreBLEU {bleu.bleu(['.'], ['.'])[1]}")
+    part = Part(legend=LEGEND)
+    tokenisers: set[str] = set()
     for folder in sorted(path.name for path in work.stamps.glob("translations*") if path.suffix != ".swapped"):
         test = folder.partition(".")[2] or "test"
         prefix = "" if test == "test" else f"{test}_"
         rows = _scores(work, folder, test)
         part.add(rows, prefix)
+        tokenisers |= {bleu.tokeniser_for(_references(work, system, test)[0]) for system in rows}
         for title, shown in _groups(list(rows), work.systems).items():
             papers = {system: work.systems.numbers(system, paper=f"{prefix}paper") for system in shown}
             part.tables[f"{title} ({test} set)"] = _cells({system: rows[system] | papers[system] for system in shown})
+    signatures = (bleu.bleu(["."], ["."], tokenize=name)[1] for name in sorted(tokenisers))
+    part.signature = " and ".join(f"sacreBLEU {signature}" for signature in signatures)
     return part
 
 

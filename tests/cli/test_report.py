@@ -79,6 +79,13 @@ def test_scores_and_speeds(work):
     assert (row["updates"], row["earlier_loss"], row["loss"]) == (3, 4.5, 3)
 
 
+@pytest.mark.parametrize(("lines", "tokeniser"), [(REFERENCES, "13a"), (["厂长今天回家了。"] * 30, "zh")])
+def test_the_signature_names_the_tokeniser_that_scored(work, lines, tokeniser):
+    work.put("text/translation/test.de", *lines)
+    work.finish("translations/plain", *lines)
+    assert re.findall(r"tok:(\w+)", "".join(tc("report", work.path))) == [tokeniser]
+
+
 def test_only_a_gain_over_the_plain_model_of_its_size_is_marked(work):
     outputs = {"plain": WRONG, "bbf": REFERENCES, "bef": ["Nein."] * 30, "bbf_big": REFERENCES, "plain_big": REFERENCES}
     for name, lines in outputs.items():
