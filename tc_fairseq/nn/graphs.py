@@ -1,5 +1,6 @@
 """CUDA graphs. A GPU runs most of our kernels faster than Python can launch them, so repeated work is recorded once."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from threading import Lock
@@ -10,6 +11,11 @@ from torch import nn
 
 _LOCKS: defaultdict[torch.device, Lock] = defaultdict(Lock)  # torch cannot replay on a GPU while it records on it
 _LATEST: WeakKeyDictionary[nn.Module, tuple[torch.cuda.Stream, torch.cuda.CUDAGraph]] = WeakKeyDictionary()
+
+
+def are_wanted() -> bool:
+    """A replay runs no Python, so hooks, breakpoints and code that reads a tensor's values need them off."""
+    return os.environ.get("TC_FAIRSEQ_GRAPHS") != "0"
 
 
 def captured[Outputs](function: Callable[[], Outputs], owner: nn.Module) -> Callable[[], Outputs]:

@@ -33,7 +33,8 @@ class ReplayedLoss:
         shape = tuple((name, tensor.shape) for name, tensor in batch.items())
         if shape not in self.replays:
             device = next(iter(batch.values())).device
-            if shape not in self.seen or len(self.replays) == MOST_GRAPHS or not graphs.has_room(device):
+            is_due = shape in self.seen and len(self.replays) < MOST_GRAPHS
+            if not (is_due and graphs.are_wanted() and graphs.has_room(device)):
                 self.seen.add(shape)
                 return function(batch)
             self._record(module, function, shape, {name: tensor.clone() for name, tensor in batch.items()})

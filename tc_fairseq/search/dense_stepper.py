@@ -42,7 +42,7 @@ class DenseStepper(DecoderStepper):
             inputs[2, self.rows, self.slots] = self.budgets
         self.inputs.copy_(torch.from_numpy(inputs), non_blocking=True)
 
-        if self.replay is None and not self.cache.is_empty:
+        if self.replay is None and not self.cache.is_empty and graphs.are_wanted():
             self.replay = graphs.captured(self._all_slots, self.decoder)
         states, attention = (self.replay or self._all_slots)()
         self.length, self.parents = self.length + 1, self.slots

@@ -87,6 +87,14 @@ def test_a_graph_that_reads_stale_inputs_fails_the_comparison(toy, monkeypatch):
     assert not system.decodes("float32", DECODING["float32"]).passed
 
 
+def test_graphs_can_be_turned_off(toy, monkeypatch):
+    system = toy("itc")
+    monkeypatch.setenv("TC_FAIRSEQ_GRAPHS", "0")
+    monkeypatch.setattr("simulated_gpu.simulation.captured", None)
+    passes(system.trains(TRAINING["default"]))
+    passes(system.decodes("float32", DECODING["float32"]))
+
+
 def counts_of_an_update(system):
     with simulated_gpu():
         training = Training([*system.arguments, "--dropout", 0.1, "--clip-norm", 0], system.folder / "counted")

@@ -3,6 +3,7 @@
 import pytest
 import torch
 import toys
+from torch.nn.parallel import DistributedDataParallel
 from toys import COMPRESSIONS, SOURCES, TARGETS, close
 
 from tc_fairseq.models.model import Seq2SeqModel, Supervision
@@ -10,13 +11,21 @@ from tc_fairseq.nn import graphs
 from tc_fairseq.nn.batches import padded
 
 
+@pytest.fixture
+def one_rank():
+    torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    yield
+    torch.distributed.destroy_process_group()
+
+
 @pytest.mark.parametrize(("manner", "fusion"), [("none", "none"), ("etc_pipeline", "bbf"), ("itc", "bef")])
-def test_replayed_gradients_accumulate_as_ordinary_ones(monkeypatch, manner, fusion):
+def test_replayed_gradients_accumulate_and_are_reduced_as_ordinary_ones(one_rank, monkeypatch, manner, fusion):
     recorded = []
     monkeypatch.setattr(graphs, "captured", lambda function, owner: recorded.append(function) or function)
     monkeypatch.setattr(graphs, "has_room", lambda device: True)
     torch.manual_seed(1)
     model = Seq2SeqModel(toys.spec(manner, fusion, share_all_embeddings=True), "float32").train()
+    distributed = DistributedDataParallel(model)  # which stops if a weight's gradient passes it by
 
     def accumulated(replay):
         monkeypatch.setattr(model, "_can_replay", lambda supervision: replay)
@@ -26,7 +35,7 @@ def test_replayed_gradients_accumulate_as_ordinary_ones(monkeypatch, manner, fus
             source, compression, target = ([batch[row] for row in rows] for batch in (SOURCES, COMPRESSIONS, TARGETS))
             inputs = {"src_tokens": toys.left_padded(source), "compression_tokens": padded(compression)}
             inputs["prev_output_tokens"] = toys.previous(target)
-            losses.append(model(Supervision(padded(target), 0.1, None), **inputs))
+            losses.append(distributed(Supervision(padded(target), 0.1, None), **inputs))
             (scale * losses[-1]["translation"]).backward()
         return losses, [weight.grad for weight in model.parameters() if weight.requires_grad]
 
