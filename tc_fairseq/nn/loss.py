@@ -53,20 +53,18 @@ class _ProjectedLoss(torch.autograd.Function):
         for x, y, counted in zip(
             states.to(dtype).split(rows), target[:, None].split(rows), real.split(rows), strict=True
         ):
-            # A GPU's kernels sum in float32 whatever they read, and their time goes with the bytes.
-            logits = (x @ table.T).to(torch.float32 if x.is_cpu else dtype)
+            logits = (x @ table.T).float()
             if bias is not None:
                 logits += bias
-            highest, of_target = logits.amax(-1, keepdim=True), logits.gather(1, y)
-            total = logits.sum(-1, keepdim=True, dtype=torch.float32)
+            highest, of_target, total = logits.amax(-1, keepdim=True), logits.gather(1, y), logits.sum(-1, keepdim=True)
             probabilities = torch.softmax(logits, -1, out=logits)
-            normaliser = highest - probabilities.amax(-1, keepdim=True).float().log()
+            normaliser = highest - probabilities.amax(-1, keepdim=True).log()
             token_nll, total_nll = (normaliser - of_target) * counted, (size * normaliser - total) * counted
             nll = nll + token_nll.sum()
             loss = loss + on_target * token_nll.sum() + on_each * total_nll.sum()
             if train:
                 gradient = (
-                    probabilities.sub_(on_each).scatter_add_(1, y, torch.full_like(of_target, -on_target)).to(dtype)
+                    probabilities.sub_(on_each).scatter_add_(1, y, torch.full_like(token_nll, -on_target)).to(dtype)
                 )
                 state_gradients.append(gradient @ table * counted)
                 if weight_gradient is not None:
