@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from threading import Lock
 
 import torch
@@ -16,7 +17,6 @@ from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.packing import Packing
 
 MAX_KEYS_UNFUSED = 128  # unfused attention stores its scores for the backward pass, so long texts use the fused kernel
-TEXT_BY_TEXT_FROM = 64  # keys; a shorter text has too little work to pay for calls of its own
 
 _BACKEND_LOCK = Lock()  # the choice of backends is the whole process's
 
@@ -59,32 +59,21 @@ def _unfused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: 
     return dropout(scores.softmax(-1).to(values.dtype), rate, training=True) @ values
 
 
-def _in_float64(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Padding changes the order of the sums, and so their last bits. Rounding to float32 removes those bits."""
-    return F.scaled_dot_product_attention(queries.double(), keys.double(), values.double(), bias.double()).float()
-
-
-def _one_text(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
-    """Eq. 1 on one text's [heads, time, head_dim], without padded keys. Its scores stay in the processor's cache."""
-    seen = bias[0].isfinite().any(0).nonzero()
-    own = slice(int(seen[0]), int(seen[-1]) + 1)
-    queries, keys, values, bias = (part.to(dtype) for part in (queries, keys[:, own], values[:, own], bias[..., own]))
-    return torch.baddbmm(bias, queries, keys.mT, alpha=queries.shape[2] ** -0.5).softmax(-1) @ values
-
-
-def attend_batch_invariantly(
-    queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float
-) -> Tensor:
-    """Eq. 1, computed for each text in a way that its own length decides."""
-    if keys.shape[2] < TEXT_BY_TEXT_FROM:
-        return _in_float64(queries, keys, values, bias)
-    lengths = bias[:, 0].isfinite().any(1).sum(1)
-    context = torch.empty_like(queries)
-    if (short := lengths < TEXT_BY_TEXT_FROM).any():
-        context[short] = _in_float64(queries[short], keys[short], values[short], bias[short])
-    for text in (~short).nonzero()[:, 0].tolist():
-        dtype = torch.bfloat16 if lengths[text] >= bfloat16_from else torch.float32
-        context[text] = _one_text(queries[text], keys[text], values[text], bias[text], dtype)
+def attend_by_length(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float) -> Tensor:
+    """Self-attention without the padding, so that a text's own length decides every bit of its result."""
+    batch, heads, time, head_dim = queries.shape
+    bias = bias.expand(batch, -1, time, time)
+    is_real = bias[:, 0].diagonal(dim1=1, dim2=2).isfinite().numpy()  # a real token sees itself
+    spans = zip(is_real.argmax(1).tolist(), (time - is_real[:, ::-1].argmax(1)).tolist(), strict=True)
+    context, first = queries.new_zeros(batch, time, heads, head_dim).transpose(1, 2), 0
+    for (start, end), run in groupby(spans):  # batches come sorted by length, so there are few runs
+        own = slice(first, first := first + len(list(run))), slice(None), slice(start, end)
+        parts = queries[own], keys[own], values[own], bias[own][..., start:end]
+        if end - start < bfloat16_from:
+            context[own] = F.scaled_dot_product_attention(*parts)
+        else:  # one text at a time, whose scores then stay in the processor's cache
+            for destination, *text in zip(context[own], *parts, strict=True):
+                destination.copy_(_unfused(*(part.bfloat16() for part in text), rate=0))
     return context
 
 
@@ -106,10 +95,14 @@ class Attention(nn.Module):
         """[batch, time, parts * dim] -> each part as [batch, heads, time, head_dim]"""
         return tuple(part.transpose(1, 2) for part in padded.unflatten(2, (-1, self.heads, self.head_dim)).unbind(2))
 
+    def attend_invariantly(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        """Padding changes the order of the sums, and so their last bits. Rounding from float64 removes those bits."""
+        return F.scaled_dot_product_attention(queries.double(), keys.double(), values.double(), bias.double()).float()
+
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, packing: Packing) -> Tensor:
         rate = self.dropout if self.training else 0.0
         if self.batch_invariant:
-            context = attend_batch_invariantly(queries, keys, values, bias, self.bfloat16_from)
+            context = self.attend_invariantly(queries, keys, values, bias)
         elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MAX_KEYS_UNFUSED:
             context = _unfused(queries, keys, values, bias, rate)
         else:
@@ -124,6 +117,9 @@ class SelfAttention(Attention):
     def __init__(self, config: StackConfig) -> None:
         super().__init__(config)
         self.query_key_value = _projection(config.dim, self.inner_dim, 3)
+
+    def attend_invariantly(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        return attend_by_length(queries, keys, values, bias, self.bfloat16_from)
 
     def forward(self, x: Tensor, packing: Packing, visible: Tensor | Table) -> Tensor:
         """`visible` is an attention bias or, when decoding, the cached keys and values, which this call extends."""

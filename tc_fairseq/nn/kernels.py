@@ -14,6 +14,7 @@ from torch.nn import functional as F
 TYPICAL_ROWS = 64  # oneDNN chooses a weight's layout for this many; any number can be multiplied by it
 ROW_COUNT_BITS = 4  # a product's number of rows is rounded up to this many significant bits
 NO_ZERO_POINT = torch.zeros(1, dtype=torch.int32, device="cpu")
+POINTWISE = [1, 1], [0, 0], [1, 1], 1  # a 1x1 convolution's stride, padding, dilation and groups
 
 integer_product = torch._int_mm  # int8 [rows, inputs] @ int8 [inputs, outputs] -> int32
 
@@ -51,15 +52,28 @@ def packed_float_product(x: Tensor, packed: Tensor, bias: Tensor | None) -> Tens
     return _in_few_shapes(torch.ops.mkldnn._linear_pointwise.default, x, packed, bias, "none", [], "")
 
 
-def pack_integers(weight: Tensor) -> Tensor:
-    return torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
+def pack_integers(weight: Tensor, scales: Tensor) -> Tensor:
+    """Without VNNI, oneDNN's linear layer lays its weights out again in every call. Its 1x1 convolution does not."""
+    if has_vnni():
+        return torch.ops.onednn.qlinear_prepack(weight, [TYPICAL_ROWS, weight.shape[1]])
+    return torch.ops.onednn.qconv_prepack(weight[..., None, None], scales, 1.0, 0, *POINTWISE, None)
 
 
 def packed_integer_product(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
     """`x @ weight.T * scales + bias` in float32. `x` must be uint8: in int8 this is thousands of times slower."""
     operands = 1.0, 0, packed, scales, NO_ZERO_POINT, bias  # the input's scale and zero point, then the weight's
     output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""  # no scale, no zero point, no activation
-    return _in_few_shapes(torch.ops.onednn.qlinear_pointwise.default, x, *operands, *output)
+    if has_vnni():
+        return _in_few_shapes(torch.ops.onednn.qlinear_pointwise.default, x, *operands, *output)
+    return _in_few_shapes(_convolution, x, *operands, *POINTWISE, *output)
+
+
+def _convolution(x: Tensor, *arguments: object) -> Tensor:
+    """Each row is a pixel of an image that is one pixel high, with its channels last."""
+    rows, inputs = x.shape
+    image = x.contiguous().as_strided((1, inputs, 1, rows), (rows * inputs, 1, rows * inputs, inputs))
+    y = torch.ops.onednn.qconv_pointwise.default(image, *arguments)
+    return y.as_strided((rows, y.shape[1]), (y.stride(3), y.stride(1)))
 
 
 def _in_few_shapes(product: Callable[..., Tensor], x: Tensor, *arguments: object) -> Tensor:

@@ -7,6 +7,7 @@ from tc_fairseq.nn import kernels
 
 ROUNDER = 1.5 * 2**23  # adding this to a float32 rounds it to an integer, which is then the sum's lowest byte
 PACKED_FROM = 2**20  # weights; with fewer, the packed product's slower call costs more than it saves
+BLOCK_ROWS = 256  # of a weight are quantised at a time, so that the steps between need little memory
 
 
 class PackedLinear(nn.Module):
@@ -29,23 +30,25 @@ class Int8Linear(nn.Module):
         super().__init__()
         # Without VNNI, pairs of products are added in 16 bits. Weights of 7 bits keep those sums from saturating.
         largest = 127 if kernels.has_vnni() else 63
-        scales = weight.abs().amax(1).clamp(min=1e-8) / largest
-        integers = (weight / scales[:, None]).round_().to(torch.int8)
+        parts = (_quantised(block, largest) for block in weight.split(BLOCK_ROWS))
+        integers, scales, sums = map(torch.cat, zip(*parts, strict=True))
         self.scales = scales / 127
         self.offset = None if bias is None else bias.detach()
         self.is_packed = weight.numel() >= PACKED_FROM or not kernels.has_vnni()
-        self.integers = kernels.pack_integers(integers) if self.is_packed else integers.T
+        self.integers = kernels.pack_integers(integers, self.scales) if self.is_packed else integers.T
         # The packed product takes unsigned inputs. They are shifted up, and what that adds is taken off again.
         shift = 128 if self.is_packed else 0
         self.rounder = torch.tensor(ROUNDER + shift)
-        self.correction = -shift * integers.sum(1, dtype=torch.int32) * self.scales
+        self.correction = -shift * sums * self.scales
 
     def forward(self, x: Tensor) -> Tensor:
         if x.dim() != 2:
             return self.forward(x.reshape(-1, x.shape[-1])).view(*x.shape[:-1], len(self.scales))
-        peaks = x.abs().amax(1, keepdim=True)
+        scratch = x.abs()
+        peaks = scratch.amax(1, keepdim=True)
         # A row of zeros divides 0 by 0. Whatever integers come of that, its peak scales them back to 0.
-        y = self._product(torch.addcdiv(self.rounder, x, peaks, value=127).view(torch.int32))
+        torch.add(self.rounder, torch.div(x, peaks, out=scratch), alpha=127, out=scratch)
+        y = self._product(scratch.view(torch.int32))
         return y.mul_(peaks) if self.offset is None else torch.addcmul(self.offset, y, peaks, out=y)
 
     def _product(self, rounded: Tensor) -> Tensor:
@@ -54,3 +57,10 @@ class Int8Linear(nn.Module):
             return kernels.packed_integer_product(rounded.to(torch.uint8), self.integers, self.scales, self.correction)
         sums = kernels.integer_product(rounded.to(torch.int8), self.integers)
         return sums.view(torch.float32).copy_(sums).mul_(self.scales)  # converted in place
+
+
+def _quantised(weight: Tensor, largest: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row as integers of up to `largest`, with its scale and their sum."""
+    scales = weight.abs().amax(1).clamp(min=1e-8) / largest
+    rounded = (weight / scales[:, None]).round_()
+    return rounded.to(torch.int8), scales, rounded.sum(1)

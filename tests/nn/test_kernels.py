@@ -20,7 +20,7 @@ def test_the_integer_product_is_exact():
 
 def test_the_packed_integer_product_is_exact():
     x, weight, scales, bias = integers(0, 255, 5, 70), integers(-63, 63, 9, 70), 2.0 ** torch.arange(9), torch.ones(9)
-    packed = kernels.pack_integers(weight.to(torch.int8))
+    packed = kernels.pack_integers(weight.to(torch.int8), scales)
     found = kernels.packed_integer_product(x.to(torch.uint8), packed, scales, bias * scales)
     assert found.equal((x @ weight.T + bias) * scales)
 

@@ -9,7 +9,7 @@ from transformers.activations import NewGELUActivation
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from tc_fairseq.nn.attention import Attention, attend_batch_invariantly, attention_bias, without_cudnn
+from tc_fairseq.nn.attention import Attention, attend_by_length, attention_bias, without_cudnn
 from tc_fairseq.nn.dropout import dropout as cheap_dropout
 
 ATTENTION = "tc_fairseq"
@@ -34,7 +34,7 @@ def _attend(
     if getattr(module, "batch_invariant", False):
         bias = queries.new_zeros(len(queries), 1, 1, keys.shape[2]) if mask is None else attention_bias(mask[:, 0])
         queries = queries * (scaling * queries.shape[3] ** 0.5) if scaling else queries
-        context = attend_batch_invariantly(queries, keys, values, bias, module.bfloat16_from)
+        context = attend_by_length(queries, keys, values, bias, module.bfloat16_from)
         return context.transpose(1, 2).contiguous(), None
     if not (queries.is_cpu and (dropout or torch.is_autocast_enabled("cpu"))):
         with without_cudnn(queries):
