@@ -12,6 +12,7 @@ import numpy as np
 from tc_fairseq.errors import UserError
 from tc_fairseq.search.candidates import best_tokens
 from tc_fairseq.search.options import SearchOptions
+from tc_fairseq.search.pruning import margins, recombined
 from tc_fairseq.search.scoring import Scoring
 from tc_fairseq.search.stepper import Stepper
 from tc_fairseq.text.vocabulary import EOS
@@ -67,7 +68,10 @@ def beam_search(
             values[capped] = -np.inf
             values[capped, 0], tokens[capped, 0] = ending.numpy()[capped], EOS
 
-        parent, token, value = _ranked(sentence, total, values, tokens, options.margin)
+        best = np.full(count, -np.inf, dtype=np.float32)
+        np.fmax.at(best, sentence, total + values[:, 0])  # skips NaN, so a diverged model is left with no candidates
+        margin = margins(options.margin, best, length + 1)
+        parent, token, value = _ranked(sentence, total, values, tokens, np.nextafter(best - margin, -np.inf))
         owner, extended, ends = sentence[parent], total[parent] + value, token == EOS
 
         done = np.flatnonzero(ends & (_ranks_within(owner) < options.beam))
@@ -93,13 +97,16 @@ def beam_search(
             # fairseq counts every ended hypothesis, so those that cannot win stay until none of their sentence's can.
             searching = np.bincount(owner[alive], can_win, count).astype(bool) & (finished.counts < options.beam)
             can_win = searching[owner[alive]]
-        alive = alive[can_win & (extended[alive] > to_beat * scoring.normaliser(length + 1) - options.margin)]
+        alive = alive[can_win & (extended[alive] > to_beat * scoring.normaliser(length + 1) - margin[owner[alive]])]
         if not len(alive):
             break
 
+        history = np.concatenate([history[parent[alive]], token[alive, None]], axis=1)
+        if options.margin < np.inf:
+            distinct = recombined(owner[alive], history)
+            alive, history = alive[distinct], history[distinct]
         rows = parent[alive]
         sentence, total, last = owner[alive], extended[alive], token[alive]
-        history = np.concatenate([history[rows], last[:, None]], axis=1)
         log_probs = np.concatenate([log_probs[rows], value[alive, None]], axis=1)
         coverage = (coverage if attention is None else coverage + attention.numpy())[rows]
         stepper.reorder(rows)
@@ -109,13 +116,11 @@ def beam_search(
 
 
 def _ranked(
-    sentence: np.ndarray, total: np.ndarray, values: np.ndarray, tokens: np.ndarray, margin: float
+    sentence: np.ndarray, total: np.ndarray, values: np.ndarray, tokens: np.ndarray, least: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each candidate's parent, token and log-probability: grouped by sentence, best first, within the margin."""
+    """Each candidate's parent, token and log-probability: grouped by sentence, best first, above its `least`."""
     extended = total[:, None] + values
-    best = np.full(sentence[-1] + 1, -np.inf, dtype=np.float32)
-    np.fmax.at(best, sentence, extended[:, 0])  # skips NaN, so a diverged model is left with no candidates
-    parent, choice = np.nonzero(extended > best[sentence, None] - margin)
+    parent, choice = np.nonzero(extended > least[sentence, None])
     # Ties are common in bfloat16. They go to the lower token, since `top_k` orders them by the size of the batch.
     order = np.lexsort((tokens[parent, choice], -extended[parent, choice], sentence[parent]))
     parent, choice = parent[order], choice[order]

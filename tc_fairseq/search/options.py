@@ -8,7 +8,7 @@ from typing import Any
 from tc_fairseq.errors import UserError
 from tc_fairseq.text.vocabulary import EOS
 
-FAST_MARGIN = 1.5  # the smallest that cost no BLEU on any Multi30k validation run
+FAST_MARGIN = 1.5  # nats
 MAX_BEAM = 1000
 
 _RANGES: dict[str, tuple[type, float, float]] = {  # the type, and the least and greatest value
@@ -35,7 +35,7 @@ class SearchOptions:
     no_repeat_ngram: int = 0
     unknown_penalty: float = 0.0
     temperature: float = 1.0
-    margin: float = math.inf  # drop a hypothesis whose log-probability is this far below its sentence's best
+    margin: float = math.inf  # if finite, prune: no hypothesis falls further than this behind its sentence's best
     banned: tuple[int, ...] = ()  # tokens that are never written, besides padding
 
     # Translation, as in fairseq.
