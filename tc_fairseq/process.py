@@ -39,3 +39,9 @@ def tune_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
         libc.mallopt(M_TOP_PAD, 2**26)
         libc.mallopt(M_MXFAST, 0)  # small blocks that are kept for reuse stop the free space around them from merging
+
+
+def release_free_memory() -> None:
+    """Return to the system what loading a model has freed. Other threads, which run the model, could not reuse it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -7,16 +7,17 @@ import io
 import pickle
 import struct
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tc_fairseq.checkpoints.integrity import check_checkpoint, check_contents, check_files, is_zip
+from tc_fairseq.checkpoints.lazy_weights import load_by_layer
 from tc_fairseq.checkpoints.migrations import FORMAT, migrated_record, migrated_weights, options_given_before_4
 from tc_fairseq.checkpoints.settings import COMPRESSOR_FOLDER, Seq2SeqSettings, Settings, has_settings
 from tc_fairseq.checkpoints.stock import from_stock, stock_config
@@ -44,10 +45,11 @@ class SavedModel[Spec: ModelSpec]:
     spec: Spec
     weights: Mapping[str, Tensor]  # under the network's own names
 
-    def network(self) -> Any:
+    def network(self, each_layer: Callable[[nn.Module], object] = lambda _: None) -> Any:
+        """`each_layer` may convert a layer as soon as it is loaded. The whole model then never exists in float32."""
         with torch.random.fork_rng(devices=[]), WithoutInitialisation():  # the caller's random numbers are left alone
             network = self.spec.build()
-        network.load_state_dict(self.weights)
+        load_by_layer(network, self.weights, each_layer)
         return network
 
 
@@ -55,7 +57,7 @@ class Checkpoint:
     def __init__(self, path: str | Path, *, mapped: bool = False) -> None:
         """`path` is a checkpoint, or a model folder, all of whose files are then checked.
 
-        `mapped` leaves the weights on disk, for a caller that wants only the checks and the record.
+        `mapped` leaves each weight on disk until it is used.
         """
         self.path = Path(path) / WEIGHTS_FILE if Path(path).is_dir() else Path(path)
         folder = self.path.parent
@@ -157,7 +159,7 @@ def weights_for(spec: ModelSpec, weights: Mapping[str, Tensor]) -> dict[str, Ten
     """A checkpoint's weights under the network's own names."""
     if any(name.startswith(PREFIX) for name in weights):
         return migrated_weights({name.removeprefix(PREFIX): tensor for name, tensor in weights.items()})
-    return from_stock(spec, weights)
+    return dict(from_stock(spec, weights))
 
 
 def save_portable(

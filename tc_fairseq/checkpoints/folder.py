@@ -31,7 +31,7 @@ class ModelFolder[Kind: Settings]:
 
     @staticmethod
     def read[Wanted: Settings](folder: Path, kind: type[Wanted]) -> ModelFolder[Wanted]:
-        settings, checkpoint = kind.read(folder), Checkpoint(folder)
+        settings, checkpoint = kind.read(folder), Checkpoint(folder, mapped=True)
         subwords = Subwords.read(folder / name) if (name := getattr(settings, "subwords", None)) else None
         compressor = checkpoint.bundled_compressor
         return ModelFolder(settings, checkpoint.model(), subwords, compressor, checkpoint.record, checkpoint.updates)

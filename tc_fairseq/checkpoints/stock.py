@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from tc_fairseq.checkpoints.lazy_weights import LazyWeights
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks.config import ModelConfig, flag
 from tc_fairseq.networks.spec import ModelSpec
@@ -88,20 +90,25 @@ def stock_names(name: str) -> list[str]:
     return [f"{side}.{part}.{tensor.replace('table', 'weight')}" for part in modules]
 
 
-def from_stock(spec: ModelSpec, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Stock's weights under the names of the network that `spec` builds."""
+def from_stock(
+    spec: ModelSpec, weights: Mapping[str, Tensor], *, given: Mapping[str, Tensor] = frozendict()
+) -> LazyWeights:
+    """Stock's weights under the names of the network that `spec` builds. Those `given` replace their namesakes."""
     with WithoutInitialisation():
-        own = spec.build().state_dict()
-    try:
-        parts = {name: [weights[part] for part in stock_names(name)] for name in own}
-    except KeyError as error:
+        shapes = {name: tensor.shape for name, tensor in spec.build().state_dict().items()}
+
+    def joined(name: str) -> Tensor:
+        parts = [given[part] if part in given else weights[part] for part in stock_names(name)]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
+
+    if missing := [part for name in shapes for part in stock_names(name) if part not in given and part not in weights]:
         raise UserError(
-            f"the stock checkpoint lacks {error}. Give the model its options and fairseq 0.12's names."
-        ) from None
+            f"the stock checkpoint lacks {missing[0]!r}. Give the model its options and fairseq 0.12's names."
+        )
     for name in ("encoder.base.embedding.weight", "decoder.embedding.weight"):
-        if (size := len(parts[name][0])) != len(own[name]):
+        if (size := len(joined(name))) != shapes[name][0]:
             raise UserError(
-                f"the stock checkpoint has {size:,} symbols where the dictionary has {len(own[name]):,}. "
+                f"the stock checkpoint has {size:,} symbols where the dictionary has {shapes[name][0]:,}. "
                 "Use the dictionaries that it was trained with."
             )
-    return {name: torch.cat(tensors) if len(tensors) > 1 else tensors[0] for name, tensors in parts.items()}
+    return LazyWeights({name: partial(joined, name) for name in shapes})

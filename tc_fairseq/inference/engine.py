@@ -46,9 +46,9 @@ class Engine:
         self.spec: Any = opened.model.spec
         self._loaded_with = self.folder.resolve() if self.folder.exists() else folder, options
 
-        devices, network = devices_named(options["device"]), opened.model.network()
-        network.encoder.ratio = self.spec.config.compression_ratio = check_ratio(self.settings.ratio)
-        self.replicas = Replicas(network, devices, options["precision"])
+        devices, ratio = devices_named(options["device"]), check_ratio(self.settings.ratio)
+        self.replicas = Replicas(opened.model, devices, options["precision"], ratio)
+        self.spec.config.compression_ratio = ratio
         self.precision, self.device_type = self.replicas.precision, devices[0].type
         self.description = ", ".join([*map(str, devices), self.precision])
         if isinstance(self.settings, Seq2SeqSettings):

@@ -1,15 +1,17 @@
 """A network made ready on each device, for workers to borrow."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from queue import SimpleQueue
 
 import torch
 from torch import nn
 
+from tc_fairseq.checkpoints.checkpoint import SavedModel
 from tc_fairseq.errors import UserError
 from tc_fairseq.nn.precision import freeze_for_decoding
+from tc_fairseq.process import release_free_memory
 
 MOST_CPU_WORKERS = 8  # more would queue for the interpreter lock; further cores go to each worker's own threads
 
@@ -29,23 +31,27 @@ def devices_named(names: str | None) -> list[torch.device]:
     return list(map(torch.device, chosen))
 
 
-class Replicas[Network: nn.Module]:
+class Replicas:
     """One worker for each of several devices; a single CPU is shared by a worker for each core."""
 
-    def __init__(self, network: Network, devices: list[torch.device], precision: str) -> None:
-        copies = [network, *(copy.deepcopy(network) for _ in devices[1:])]
-        replicas = [(each.to(device), device) for each, device in zip(copies, devices, strict=True)]
-        for each in copies:
-            self.precision = freeze_for_decoding(each, precision)
+    def __init__(self, model: SavedModel, devices: list[torch.device], precision: str, ratio: float) -> None:
+        def freeze(device: torch.device, part: nn.Module) -> None:
+            self.precision = freeze_for_decoding(part.to(device), precision)
+
+        replicas = [(model.network(partial(freeze, device)), device) for device in devices]
+        for network, device in replicas:
+            freeze(device, network)
+            network.encoder.ratio = ratio
+        release_free_memory()
         if devices == [torch.device("cpu")]:
             replicas *= cpu_workers()
         self.count = len(replicas)
-        self._idle: SimpleQueue[tuple[Network, torch.device]] = SimpleQueue()
+        self._idle: SimpleQueue[tuple[nn.Module, torch.device]] = SimpleQueue()
         for replica in replicas:
             self._idle.put(replica)
 
     @contextmanager
-    def borrowed(self) -> Iterator[tuple[Network, torch.device]]:
+    def borrowed(self) -> Iterator[tuple[nn.Module, torch.device]]:
         replica = self._idle.get()
         try:
             with torch.inference_mode():

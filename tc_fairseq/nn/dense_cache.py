@@ -4,7 +4,7 @@ Each sentence has a row of slots, one for each hypothesis, and a table with an e
 As on a CPU, nothing is copied when beams are reordered: a bias hides the entries that are not a hypothesis's ancestors.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -50,20 +50,19 @@ class DenseTable(NamedTuple):
 class DenseCache:
     """Starts with one slot for each sentence. Only `resize` changes a shape or an address."""
 
-    def __init__(self, memories: Sequence[Memory], projections: Sequence[Sequence[Tensor]], heads: int) -> None:
+    def __init__(self, memories: Sequence[Memory], projections: Iterable[Sequence[Tensor]], heads: int) -> None:
         """`projections` are the [batch, time, 2 * dim] keys and values of each layer, for each memory it reads."""
         time = -(-max(memory.mask.shape[1] for memory in memories) // ALIGNMENT) * ALIGNMENT
-        like = projections[0][0]
+        tables = [_table_by_head(layer, time, heads) for layer in projections]
+        like = tables[0]
         biases = [pad_time(attention_bias(memory.mask[:, None])[:, 0, 0], time, -torch.inf) for memory in memories]
         bias = torch.stack(biases, dim=1).repeat_interleave(heads, dim=1)[:, :, None].to(like.dtype)
-        self._memories = [
-            DenseTable(_table_by_head(layer, time, heads), bias[:, : len(layer) * heads]) for layer in projections
-        ]
+        self._memories = [DenseTable(table, bias[:, : table.shape[2]]) for table in tables]
         self.strength = memories[-1].strength
 
-        _, sentences, _, _, head_dim = self._memories[0].entries.shape
+        _, sentences, _, _, head_dim = like.shape
         self.capacity, self.slots = min(time, MOST_FIRST_POSITIONS), 1
-        self._past = like.new_zeros(len(projections), 2, sentences, heads, self.capacity, 1, head_dim)
+        self._past = like.new_zeros(len(tables), 2, sentences, heads, self.capacity, 1, head_dim)
         self._ancestry = like.new_full((sentences, 1, self.capacity, 1), -torch.inf)  # a bias for each slot's query
         self.position, self.is_empty = torch.zeros(1, dtype=torch.int64, device=like.device), True
 

@@ -5,7 +5,7 @@ the list of its ancestors' entries. A memory's keys and values are projected onc
 A layer's second memory is stored as extra heads in the first memory's table, so that one lookup serves both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -18,24 +18,25 @@ from tc_fairseq.nn.embedding import RelativePositions
 from tc_fairseq.nn.lookup import LEAST_KEYS, Entries, Lookup, SparseTable
 from tc_fairseq.nn.memory import Memory
 
-ENTRIES_PER_SOURCE_TOKEN = 6  # the cache's initial capacity, which doubles when it is full
+# The cache's first capacity, for each sentence. It doubles when it is full.
+ENTRIES_PER_SOURCE_TOKEN, MOST_FIRST_ENTRIES = 6, 256
 
 
 class SparseCache:
     """Starts with one empty hypothesis per sentence."""
 
-    def __init__(self, memories: Sequence[Memory], projections: Sequence[Sequence[Tensor]], heads: int) -> None:
+    def __init__(self, memories: Sequence[Memory], projections: Iterable[Sequence[Tensor]], heads: int) -> None:
         """`projections` are the [batch, time, 2 * dim] keys and values of each layer, for each memory it reads."""
         self._heads, time = heads, max(LEAST_KEYS, *(memory.mask.shape[1] for memory in memories))
         biases = [pad_time(attention_bias(memory.mask[:, None])[:, 0, 0], time, -torch.inf) for memory in memories]
-        self._memory_bias, self._counts = torch.stack(biases, dim=1), list(map(len, projections))
         tables = [_table_by_head(layer, time, heads) for layer in projections]
+        self._memory_bias, self._counts = torch.stack(biases, dim=1), [table.shape[1] // heads for table in tables]
         self._memory_entries = list(map(Entries.of, tables))
         strength = memories[-1].strength
         self._strength = None if strength is None or bool((strength == 1).all()) else strength
 
-        _, _, source_tokens, head_dim = tables[0].shape
-        capacity = LEAST_KEYS + ENTRIES_PER_SOURCE_TOKEN * source_tokens
+        head_dim = tables[0].shape[3]
+        capacity = LEAST_KEYS + len(memories[0].mask) * min(ENTRIES_PER_SOURCE_TOKEN * time, MOST_FIRST_ENTRIES)
         self._reallocate(tables[0].new_zeros(len(tables), 2, heads, LEAST_KEYS, head_dim), capacity)
         self.position, self._used = 0, LEAST_KEYS
         self._assign_memories(np.arange(len(memories[0].mask)))

@@ -45,7 +45,7 @@ class Stack(nn.Module):
                 bias = bias + self.relative(positions_of(mask))
             visible, readable = [bias] * self.config.layers, [list(memories)] * self.config.layers
         else:
-            packing, strength = Packing(len(embeddings), 1), cache.strength
+            packing, strength = Packing(embeddings.shape[0], 1), cache.strength
             positions, visible, readable = cache.advance(self.relative)
 
         if strength is not None:

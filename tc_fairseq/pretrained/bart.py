@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint, SavedModel
 from tc_fairseq.checkpoints.folder import ModelFolder
+from tc_fairseq.checkpoints.lazy_weights import LazyWeights
 from tc_fairseq.checkpoints.settings import Seq2SeqSettings
 from tc_fairseq.checkpoints.stock import from_stock, stock_config
 from tc_fairseq.errors import UserError
@@ -67,7 +68,7 @@ def from_repository(repository: Repository) -> ModelFolder:
     if tuple(symbols[: len(SPECIAL_SYMBOLS)]) != SPECIAL_SYMBOLS:
         raise UserError(f"{repository} has another tokeniser than BART's, and cannot be imported.")
 
-    weights = {name.removeprefix("model."): tensor for name, tensor in repository.weights().items()}
+    weights = LazyWeights.without_prefix("model.", repository.weights())
     tables = [weights[name] for part in ("shared", *_EMBEDDINGS, "lm_head") if (name := f"{part}.weight") in weights]
     if not tables or not all(table.equal(tables[0]) for table in tables[1:]):  # a file may hold any one of them
         raise UserError(f"{repository} does not share its embeddings as BART does, and cannot be imported.")
@@ -122,8 +123,8 @@ def _folder(
         paragraphs=True,
     )
     spec = Seq2SeqSpec(COMPRESSION, config, vocabulary, vocabulary)
-    tied = dict.fromkeys([*_EMBEDDINGS, "decoder.output_projection"], table)
-    converted = from_stock(spec, {**weights, **{f"{name}.weight": tensor for name, tensor in tied.items()}})
+    tied = *_EMBEDDINGS, "decoder.output_projection"
+    converted = from_stock(spec, weights, given={f"{name}.weight": table for name in tied})
     given = {name: value for name, value in generation.items() if value is not None}
     settings = Seq2SeqSettings(
         task=COMPRESSION,

@@ -2,6 +2,8 @@
 
 import logging
 import pickle
+from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from itertools import chain
 from pathlib import Path
@@ -10,9 +12,9 @@ from typing import Any
 import torch
 from torch import Tensor
 lazy from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-lazy from safetensors import SafetensorError
-lazy from safetensors.torch import load_file
+lazy from safetensors import SafetensorError, safe_open
 
+from tc_fairseq.checkpoints.lazy_weights import LazyWeights
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.records import read_json
 
@@ -66,21 +68,23 @@ class Repository:
             raise UserError(f"the {filename} of {self} holds no JSON object. Download the model again.")
         return values
 
-    def weights(self) -> dict[str, Tensor]:
+    def weights(self) -> LazyWeights:
         """From whichever form is on disk, and else from the first that the hub has."""
         on_disk = (name for name in WEIGHT_FILES if self._on_disk(name))
         name = next(chain(on_disk, filter(self.find, WEIGHT_FILES)), WEIGHT_FILES[0])
         shards = self.json(name).get("weight_map") if name.endswith(".json") else {"": name}
         if not isinstance(shards, dict) or any(Path(str(shard)).name != shard for shard in shards.values()):
             raise UserError(f"the {name} of {self} does not list files of that model. Download the model again.")
-        return {key: tensor for shard in sorted(set(shards.values())) for key, tensor in self._tensors(shard).items()}
+        return LazyWeights({key: read for shard in sorted(set(shards.values())) for key, read in self._readers(shard)})
 
-    def _tensors(self, filename: str) -> dict[str, Tensor]:
+    def _readers(self, filename: str) -> list[tuple[str, Callable[[], Tensor]]]:
         path = self.file(filename)
         try:
             if filename.endswith(".safetensors"):
-                return load_file(path)
-            return dict(torch.load(path, map_location="cpu", weights_only=True))
+                opened = safe_open(path, "pt", backend="pread")  # a mapped file would stay in memory once read
+                return [(key, partial(opened.get_tensor, key)) for key in opened.offset_keys()]
+            tensors = dict(torch.load(path, map_location="cpu", weights_only=True))
+            return [(key, partial(tensors.__getitem__, key)) for key in tensors]
         except SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError:
             raise UserError(f"the {filename} of {self} is damaged, or holds more than weights. Not loaded.") from None
 

@@ -5,6 +5,7 @@ import re
 from torch import Tensor
 
 from tc_fairseq.checkpoints.folder import ModelFolder
+from tc_fairseq.checkpoints.lazy_weights import LazyWeights
 from tc_fairseq.checkpoints.stock import from_stock
 from tc_fairseq.networks.config import ModelConfig
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
@@ -66,7 +67,7 @@ def _weights(
     repository: Repository, config: ModelConfig, source: Renumbering, target: Renumbering
 ) -> dict[str, Tensor]:
     """transformers keeps Marian's layers under fairseq's names. Of tied tables, a file may hold any one."""
-    theirs = {name.removeprefix("model."): tensor for name, tensor in repository.weights().items()}
+    theirs = LazyWeights.without_prefix("model.", repository.weights())
 
     def table(side: Renumbering, *names: str) -> Tensor:
         found = [theirs[key] for name in names if (key := f"{name}.weight") in theirs]
@@ -79,6 +80,6 @@ def _weights(
         "decoder.embed_tokens.weight": table(target, "decoder.embed_tokens", "shared", "lm_head"),
         "decoder.output_projection.weight": table(target, "lm_head", "decoder.embed_tokens", "shared"),
     }
-    ours = from_stock(Seq2SeqSpec(TRANSLATION, config, source.vocabulary, target.vocabulary), theirs | tables)
+    ours = from_stock(Seq2SeqSpec(TRANSLATION, config, source.vocabulary, target.vocabulary), theirs, given=tables)
     bias = theirs.get("final_logits_bias")
-    return ours | {"decoder.output.bias": target.bias(None if bias is None else bias[0])}
+    return {**ours, "decoder.output.bias": target.bias(None if bias is None else bias[0])}

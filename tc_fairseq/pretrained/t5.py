@@ -125,8 +125,9 @@ def _weights(
 ) -> dict[str, Tensor]:
     shrink = values["d_model"] ** -0.5
     scales_output = values.get("scale_decoder_outputs", values.get("tie_word_embeddings", True))
-    table = side.table(theirs["shared.weight"]) * shrink
-    output = side.table(theirs.get("lm_head.weight", theirs["shared.weight"])) * (shrink if scales_output else 1)
+    table = output = side.table(theirs["shared.weight"]).mul_(shrink)
+    if "lm_head.weight" in theirs or not scales_output:
+        output = side.table(theirs.get("lm_head.weight", theirs["shared.weight"])).mul_(shrink if scales_output else 1)
     ours = {"encoder.base.embedding": table, "decoder.embedding": table, "decoder.output": output}
     for part, stack in ("encoder", "encoder.base.stack"), ("decoder", "decoder.stack"):
         ours[f"{stack}.norm"] = theirs[f"{part}.final_layer_norm.weight"]
@@ -134,9 +135,9 @@ def _weights(
         for index in range(options[f"{part}_layers"]):
             start = f"{part}.block.{index}.layer."
             block = {
-                k.removeprefix(start).removesuffix(".weight"): v.float()
-                for k, v in theirs.items()
-                if k.startswith(start)
+                name.removeprefix(start).removesuffix(".weight"): theirs[name].float()
+                for name in theirs
+                if name.startswith(start)
             }
             ours |= {f"{stack}.layers.{index}.{name}": w for name, w in _layer(block, values["d_kv"] ** 0.5, shrink)}
     return {f"{name}.weight": weight for name, weight in ours.items()} | {"decoder.output.bias": side.bias()}

@@ -41,7 +41,7 @@ class DecoderStepper:
         budgets: Sequence[int] | None = None,
     ) -> None:
         stack = decoder.stack
-        self.cache = self.cache_class(memories, [layer.project(memories) for layer in stack.layers], stack.config.heads)
+        self.cache = self.cache_class(memories, (layer.project(memories) for layer in stack.layers), stack.config.heads)
         self.decoder, self.attention, self.temperature = decoder, attention, temperature
         self.device = memories[0].states.device
         self.source = slice(decoder.source_start, memories[0].states.shape[1])  # the attention's columns

@@ -1,0 +1,56 @@
+"""Weights that stay on disk until they are asked for, so that loading need not hold a model twice."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from torch import Tensor, nn
+
+from tc_fairseq.errors import UserError
+
+
+class LazyWeights(Mapping[str, Tensor]):
+    """Each look-up calls that name's reader again."""
+
+    def __init__(self, readers: Mapping[str, Callable[[], Tensor]]) -> None:
+        self.readers = readers
+
+    @classmethod
+    def without_prefix(cls, prefix: str, weights: Mapping[str, Tensor]) -> LazyWeights:
+        return cls({name.removeprefix(prefix): partial(weights.__getitem__, name) for name in weights})
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.readers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.readers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.readers)
+
+    def __len__(self) -> int:
+        return len(self.readers)
+
+
+def load_by_layer(network: nn.Module, weights: Mapping[str, Tensor], each_layer: Callable[[nn.Module], object]) -> None:
+    """As `load_state_dict`, but each layer is handed on as soon as it is whole."""
+    own = network.state_dict(keep_vars=True)
+    if odd := sorted(own.keys() ^ weights.keys()):
+        raise UserError(f"the model's weights do not fit its description: only one has {odd[0]}. Copy it again.")
+    unread = set(own.values())
+    is_shared = not isinstance(weights, LazyWeights)  # with the caller, or with a file that is mapped into memory
+
+    def load(prefix: str) -> None:
+        for name in [name for name in own if name.startswith(prefix)]:
+            if (tensor := own.pop(name)) not in unread:  # it is tied to an earlier one
+                continue
+            unread.remove(tensor)
+            if (weight := weights[name]).shape != tensor.shape:
+                raise UserError(f"the model's {name} is {list(weight.shape)}, not {list(tensor.shape)}. Copy it again.")
+            tensor.data = weight.to(tensor.dtype, copy=is_shared).contiguous()
+
+    stacks = {name: module for name, module in network.named_modules() if isinstance(module, nn.ModuleList)}
+    for name, stack in stacks.items():
+        for index, layer in enumerate(stack):
+            load(f"{name}.{index}.")
+            each_layer(layer)
+    load("")
