@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# A cased, general-purpose sentence compressor, from BART and Google's pairs.
+# Cased, general-purpose sentence compressors, from Google's pairs: one that selects words, and one that writes.
 LEVEL=SENTENCE
-DEFAULT_SYSTEMS=lead,compressor
+DEFAULT_SYSTEMS=lead,itc_pretrained,compressor
 
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
 start_recipe "$@"
@@ -13,10 +13,15 @@ general_compressor() {
     summarise "$1"
 }
 
+# The lower-cased pairs are only nearly raw text, so a scorer that has learnt from them ends on the cased ones alone.
 word_scorer() {
     local options=(--nat-layers 0)
     add_options options "$1"
-    step "checkpoints/$1" train_reader text/compression/all reader_compression "${SEEDS[0]}" "${options[@]}"
+    if holds google_compression/lower; then
+        step "checkpoints/$1.all" train_reader text/compression/all reader_compression "${SEEDS[0]}" "${options[@]}"
+        options+=("${SCORER_FINISH[@]}" --warm-start "checkpoints/$1.all/checkpoint_last.pt")
+    fi
+    step "checkpoints/$1" train_reader text/compression reader_compression "${SEEDS[0]}" "${options[@]}"
     step "models/$1" export_reader "checkpoints/$1"
     summarise "$1"
 }

@@ -14,6 +14,10 @@ evaluate() {
 
 pair_reader() { reader "$1" entailment evaluate "${MNLI[@]}"; }
 
+# A profile that asks for the paper's Gigaword gets the paper's compressor, BART.
+[[ $SENTENCE_PAIRS == gigaword ]] && BORROWED=compressor || BORROWED=itc_pretrained
+sentence_compressor() { borrowed_compressor "$1" "$SENTENCE_PAIRS" "$BORROWED"; }
+
 if [[ $SENTENCE_PAIRS == gigaword ]] && ! holds gigaword; then
     SENTENCE_PAIRS=google_compression
     step notes/pairs note "Any compressor that was trained here learnt from Google's pairs, in place of the paper's Gigaword."

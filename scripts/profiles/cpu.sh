@@ -83,8 +83,9 @@ HEADLINE_RATIOS=(0.3 0.45)  # of the noise, and of the compressor
 SUMMARY_RATIOS=(0.5 0.5)
 SCORER_ENCODER=sentence-transformers/all-MiniLM-L6-v2
 SCORER_RATIO=0.7  # only a cap: itc_pretrained stops at its threshold
-SCORER=(--max-update 2000 --max-tokens 1800 --lr 3e-4 --warmup-updates 100 --no-encoder-dropout
+SCORER=(--max-update 3500 --max-tokens 1800 --lr 3e-4 --warmup-updates 100 --no-encoder-dropout
     --save-interval-updates 500)
+SCORER_FINISH=(--max-update 150 --max-tokens 1800 --lr 6e-5 --warmup-updates 10)  # one pass over 8,000 cased pairs
 GENERAL=(--max-update 700 --total-num-update 700 --warmup-updates 50 --max-tokens 1024 --save-interval-updates 250)
 DISTILLED_LINES=20000
 DISTILLATION=(--max-update 600 --max-tokens 2048 --lr 2e-3 --warmup-updates 200)

@@ -28,16 +28,16 @@ reader_data() {
     step data corpus reader-sets "$1" "$(place_of "$2" download)" "${@:3}"
 }
 
-# borrowed_compressor SYSTEM RECIPE: the user's --compressor, or else the one that RECIPE builds.
+# borrowed_compressor SYSTEM RECIPE [THEIRS]: the user's --compressor, or else RECIPE's system THEIRS or `compressor`.
 borrowed_compressor() {
+    local theirs=${3:-compressor}
     if [[ -z $COMPRESSOR ]]; then
         need_corpus "$2"
-        borrow "$2" compressor
+        borrow "$2" "$theirs"
     fi
-    step "models/$1" take_compressor "${COMPRESSOR:-$2/models/compressor}"
+    step "models/$1" take_compressor "${COMPRESSOR:-$2/models/$theirs}"
 }
 
-sentence_compressor() { borrowed_compressor "$1" "$SENTENCE_PAIRS"; }
 paragraph_compressor() { borrowed_compressor "$1" cnndm; }
 
 # reader_stage_1 SYSTEM CORPUS: ITC's first stage on a pretrained encoder, with the pairs of CORPUS.

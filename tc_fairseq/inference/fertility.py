@@ -116,11 +116,12 @@ def _has_letters(line: str, offsets: np.ndarray) -> np.ndarray:
 
 
 def _windows(length: int, longest: int, sentences: list[int], words: list[int], by_sentence: bool) -> list[Span]:
+    """Windows are filled, as LLMLingua-2's own package fills them."""
     ends = [0]
     for start, end in pairwise(sorted({0, *(sentences if by_sentence else ()), length})):
         cuts = (
             [cut - start for cut in each[bisect_left(each, start) : bisect_left(each, end)]]
             for each in (sentences, words)
         )
-        ends += [start + cut for cut in chunk_ends(end - start, longest, *cuts)]
+        ends += [start + cut for cut in chunk_ends(end - start, longest, *cuts, full=True)]
     return list(pairwise(ends))

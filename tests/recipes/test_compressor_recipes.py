@@ -77,3 +77,12 @@ def test_a_compressor_that_is_already_in_its_place_survives(bash, root, tmp_path
     steps = f'source "{root}/scripts/lib.sh"; DRY_RUN=""; cd "{tmp_path}"'
     assert bash("-c", f'{steps}; take_compressor models/compressor "$PWD/models/compressor"').returncode == 0
     assert (tmp_path / "models/compressor/model.pt").exists()
+
+
+def test_a_scorer_of_the_lower_cased_pairs_ends_on_the_cased_ones(bash, root, tmp_path):
+    (tmp_path / "google_compression/lower").mkdir(parents=True)
+    options = ["--dry-run", "--data", tmp_path, "--systems", "itc_pretrained"]
+    lines = bash(root / "examples/google_compression/run.sh", *options).stdout.splitlines()
+    first, second = (shlex.split(line) for line in lines if line.startswith("fairseq-train"))
+    assert (first[1], second[1]) == ("text/compression/all", "text/compression")
+    assert second[second.index("--warm-start") + 1].startswith(first[first.index("--save-dir") + 1] + "/")

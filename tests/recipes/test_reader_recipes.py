@@ -90,3 +90,9 @@ def test_any_number_of_gpus_trains_a_reader_with_the_same_batch(bash, root, monk
     found = trainings(commands_of(bash, root, "squad", "--profile", "paper", "--systems", "itc"))
     for name, unit, batch in (("itc", "--batch-size", 64), ("itc_compressor", "--max-tokens", 32 * 1024)):
         assert nodes * gpus * int(found[name]["--update-freq"]) * int(found[name][unit]) == batch
+
+
+@pytest.mark.parametrize(("profile", "system"), [("cpu", "itc_pretrained"), ("paper", "compressor")])
+def test_only_the_papers_profile_compresses_premises_with_bart(bash, root, profile, system):
+    commands = commands_of(bash, root, "nli", "--profile", profile, "--systems", "bef")
+    assert [words[words.index("--systems") + 1] for words in commands if words[0] == "bash"] == [system]

@@ -108,3 +108,7 @@ def test_dae_moves_words_by_three_places_at_most(seed):
 def test_a_reported_quotation_stays_with_its_sentence():
     sentences = ['"It rained. We left," she said.', 'He said "Go.', 'Now."', "``Yes. No,'' he said.", "Done."]
     assert split_outside_quotations(" ".join(sentences)) == sentences
+
+
+def test_full_chunks_end_with_the_last_sentence_that_fits():
+    assert chunk_ends(30, 27, VOCABULARY.sentence_ends([4, 5, 5, 6, 7] * 6), range(30), full=True) == [25, 30]
