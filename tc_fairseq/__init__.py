@@ -14,15 +14,22 @@ lazy from tc_fairseq.process import tune_memory
 __all__ = ["Model", "Reader", "load", "register", "tune_memory"]
 
 
-def load(folder: str | Path, *, precision: str = "auto", device: str | None = None, pair: str | None = None) -> Any:
+def load(
+    folder: str | Path,
+    *,
+    precision: str = "auto",
+    device: str | None = None,
+    pair: str | None = None,
+    compile: bool = False,
+) -> Any:
     """Open a model folder or a Hugging Face model. By default it runs on every GPU, if any.
 
     A `Model` can `compress` or `translate`. A `Reader` can `answer`, `choose` or `infer`. Only the folder tells
     which it is: for a type checker, call that class in the same way.
     """
-    if not (pair or is_hugging_face(folder)) and isinstance(Settings.read(Path(folder)), ReaderSettings):
+    if not (pair or compile or is_hugging_face(folder)) and isinstance(Settings.read(Path(folder)), ReaderSettings):
         return Reader(folder, precision=precision, device=device)
-    return Model(folder, precision=precision, device=device, pair=pair)
+    return Model(folder, precision=precision, device=device, pair=pair, compile=compile)
 
 
 def register() -> None:

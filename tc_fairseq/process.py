@@ -16,6 +16,7 @@ KERNELS_KEPT = 24  # about one step's worth
 def start_command() -> None:
     tune_memory()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it would report each retry
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # it would miss CUDA on a CPU
     earlier_hook = sys.excepthook
 
     def show_error(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

@@ -9,7 +9,7 @@ lazy from importlib.metadata import version
 import typer
 
 from tc_fairseq.cli.job import Job
-from tc_fairseq.cli.options import BatchSize, Beam, Column, Details, Device, Input, Output, Precision, Ratio
+from tc_fairseq.cli.options import BatchSize, Beam, Column, Compile, Details, Device, Input, Output, Precision, Ratio
 from tc_fairseq.cli.progress import reported
 from tc_fairseq.errors import UserError
 from tc_fairseq.files.lines import clean, write_lines
@@ -51,6 +51,7 @@ def compress(
     batch_size: BatchSize = None,
     precision: Precision = "auto",
     device: Device = None,
+    compiled: Compile = False,
     shards: Annotated[
         Path | None,
         typer.Option(help="A folder for finished parts: the same command resumes there, or helps from another node."),
@@ -74,13 +75,15 @@ def compress(
     if shards and not job.is_file:
         raise UserError("--shards reads its input more than once, so it cannot be a pipe. Name a file with --input.")
     is_baseline = model in BASELINES and not Path(model).is_dir()
-    if is_baseline and (beam or kept_words or keep or fill is not None):
-        raise UserError(f"{model} is a baseline, with no model. Leave out --beam, --kept-words, --keep and --fill.")
+    if is_baseline and (beam or kept_words or keep or compiled or fill is not None):
+        raise UserError(
+            f"{model} is a baseline, with no model. Leave out --beam, --kept-words, --keep, --fill and --compile."
+        )
     if is_baseline and words and model not in WITH_BUDGET:
         raise UserError(f"{model} has no budget. Leave out --words, or use {' or '.join(WITH_BUDGET)}.")
 
     total = job.count() if shards or not is_baseline else None
-    loaded = None if is_baseline else Model(model, precision=precision, device=device)
+    loaded = None if is_baseline else Model(model, precision=precision, device=device, compile=compiled)
 
     def compressed(lines: Iterable[str], verb: str = "compressed", total: int | None = total) -> Iterator[Any]:
         if loaded is None:

@@ -31,3 +31,6 @@ Details = Annotated[
     str | None, typer.Option(metavar="FILE", help="Also write a JSON object a line, with all that is known of it.")
 ]
 Pair = Annotated[str | None, typer.Option(help="The languages, such as en-de, if a Hugging Face model knows several.")]
+Compile = Annotated[
+    bool, typer.Option("--compile", help="CPU: compile the decoder, once for each model. Fastest at --batch-size 1.")
+]

@@ -10,6 +10,7 @@ from tc_fairseq.cli.options import (
     BatchSize,
     Beam,
     Column,
+    Compile,
     Compressions,
     Details,
     Device,
@@ -42,6 +43,7 @@ def translate(
     batch_size: BatchSize = None,
     precision: Precision = "auto",
     device: Device = None,
+    compiled: Compile = False,
 ) -> None:
     """Translate each line."""
     check_distinct(inputs=[input_file, compressions])
@@ -51,7 +53,7 @@ def translate(
     total, count = job.count(), line_count(compressions or "-")
     if total is not None and count not in (None, total):
         raise UserError(f"{compressions} has {count:,} lines but {input_file} has {total:,}. Compress that very file.")
-    loaded = Model(model, precision=precision, device=device, pair=pair)
+    loaded = Model(model, precision=precision, device=device, pair=pair, compile=compiled)
     if job.is_file:
         loaded.check_input(job.texts(), read_lines(compressions) if compressions and count else None)
 

@@ -47,7 +47,11 @@ class Engine:
         self._loaded_with = self.folder.resolve() if self.folder.exists() else folder, options
 
         devices, ratio = devices_named(options["device"]), check_ratio(self.settings.ratio)
-        self.replicas = Replicas(opened.model, devices, options["precision"], ratio)
+        if (compiled := options.get("compile", False)) and devices != [torch.device("cpu")]:
+            raise UserError("--compile is for a CPU. A GPU replays its steps as CUDA graphs without it. Leave it out.")
+        if compiled and self.spec.is_compressor and self.spec.config.manner_class.selects_words:
+            raise UserError(f"{folder} compresses in one pass, with no step to compile. Leave out --compile.")
+        self.replicas = Replicas(opened.model, devices, options["precision"], ratio, compiled=compiled)
         self.spec.config.compression_ratio = ratio
         self.precision, self.device_type = self.replicas.precision, devices[0].type
         self.description = ", ".join([*map(str, devices), self.precision])

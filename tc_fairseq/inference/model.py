@@ -19,11 +19,20 @@ class Model(Compressor):
     """Every method gives one result for each line that it gets, in order."""
 
     def __init__(
-        self, folder: str | Path, *, precision: str = "auto", device: str | None = None, pair: str | None = None
+        self,
+        folder: str | Path,
+        *,
+        precision: str = "auto",
+        device: str | None = None,
+        pair: str | None = None,
+        compile: bool = False,
     ) -> None:
-        """`pair`, such as en-de, picks the languages of a Hugging Face translator that knows several."""
+        """`pair`, such as en-de, picks the languages of a Hugging Face translator that knows several.
+
+        `compile` turns the decoder's step into machine code, which makes single lines several times faster on a CPU.
+        """
         opened = open_model(folder, pair)
-        super().__init__(folder, opened, precision=precision, device=device, pair=pair)
+        super().__init__(folder, opened, precision=precision, device=device, pair=pair, compile=compile)
         self.compressor = Model(opened.compressor, precision=precision, device=device) if opened.compressor else None
 
     def translate(self, lines: Iterable[str], **options: Any) -> list[Any]:

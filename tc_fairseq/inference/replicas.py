@@ -10,6 +10,7 @@ from torch import nn
 
 from tc_fairseq.checkpoints.checkpoint import SavedModel
 from tc_fairseq.errors import UserError
+from tc_fairseq.inference.compiling import compile_decoder
 from tc_fairseq.nn.precision import freeze_for_decoding
 from tc_fairseq.process import release_free_memory
 
@@ -34,7 +35,9 @@ def devices_named(names: str | None) -> list[torch.device]:
 class Replicas:
     """One worker for each of several devices; a single CPU is shared by a worker for each core."""
 
-    def __init__(self, model: SavedModel, devices: list[torch.device], precision: str, ratio: float) -> None:
+    def __init__(
+        self, model: SavedModel, devices: list[torch.device], precision: str, ratio: float, *, compiled: bool
+    ) -> None:
         def freeze(device: torch.device, part: nn.Module) -> None:
             self.precision = freeze_for_decoding(part.to(device), precision)
 
@@ -42,8 +45,10 @@ class Replicas:
         for network, device in replicas:
             freeze(device, network)
             network.encoder.ratio = ratio
+            if compiled:
+                compile_decoder(network, model, self.precision)
         release_free_memory()
-        if devices == [torch.device("cpu")]:
+        if devices == [torch.device("cpu")] and not compiled:  # a compiled step holds the interpreter lock
             replicas *= cpu_workers()
         self.count = len(replicas)
         self._idle: SimpleQueue[tuple[nn.Module, torch.device]] = SimpleQueue()

@@ -8,7 +8,7 @@ from torch import Tensor
 from tc_fairseq.backbone.aided import AidedEncoder
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.nn.transformer import Decoder
-from tc_fairseq.search.dense_stepper import stepper_for
+from tc_fairseq.search.steppers import stepper_for
 from tc_fairseq.text.length import budget
 
 

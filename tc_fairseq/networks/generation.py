@@ -9,10 +9,10 @@ from tc_fairseq.networks.seq2seq import Seq2Seq
 from tc_fairseq.nn.batches import is_text, unpadded
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.search.beam import Hypothesis, beam_search
-from tc_fairseq.search.dense_stepper import stepper_for
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.search.scoring import CompressionScoring, Scoring, TranslationScoring
 from tc_fairseq.search.stepper import Ensemble
+from tc_fairseq.search.steppers import stepper_for
 from tc_fairseq.text.length import budget
 from tc_fairseq.text.trimming import opening, trimmed
 from tc_fairseq.text.vocabulary import BOS, EOS, Vocabulary

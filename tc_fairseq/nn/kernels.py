@@ -70,17 +70,18 @@ def packed_integer_product(x: Tensor, packed: Tensor, scales: Tensor, bias: Tens
 
 def _convolution(x: Tensor, *arguments: object) -> Tensor:
     """Each row is a pixel of an image that is one pixel high, with its channels last."""
-    rows, inputs = x.shape
-    image = x.contiguous().as_strided((1, inputs, 1, rows), (rows * inputs, 1, rows * inputs, inputs))
-    y = torch.ops.onednn.qconv_pointwise.default(image, *arguments)
-    return y.as_strided((rows, y.shape[1]), (y.stride(3), y.stride(1)))
+    image = x.view(1, 1, *x.shape).permute(0, 3, 1, 2)
+    return torch.ops.onednn.qconv_pointwise.default(image, *arguments).squeeze((0, 2)).T
+
+
+def padded_rows(rows: int) -> int:
+    """oneDNN compiles and keeps a kernel for each shape, half a megabyte each. Rows are padded so that shapes recur."""
+    return rows + -rows % 2 ** max(0, rows.bit_length() - ROW_COUNT_BITS)
 
 
 def _in_few_shapes(product: Callable[..., Tensor], x: Tensor, *arguments: object) -> Tensor:
-    """oneDNN compiles and keeps a kernel for each shape, half a megabyte each. Pad the rows so that shapes recur."""
     rows = x.numel() // x.shape[-1]
-    missing = -rows % 2 ** max(0, rows.bit_length() - ROW_COUNT_BITS)
-    if not missing:
+    if torch.compiler.is_compiling() or not (missing := padded_rows(rows) - rows):  # a compiled step comes padded
         return product(x, *arguments)
     padded = F.pad(x.reshape(rows, -1), (0, 0, 0, missing))
     return product(padded, *arguments)[:rows].view(*x.shape[:-1], -1)

@@ -37,26 +37,28 @@ class Int8Linear(nn.Module):
         self.is_packed = weight.numel() >= PACKED_FROM or not kernels.has_vnni()
         self.integers = kernels.pack_integers(integers, self.scales) if self.is_packed else integers.T
         # The packed product takes unsigned inputs. They are shifted up, and what that adds is taken off again.
-        shift = 128 if self.is_packed else 0
-        self.rounder = torch.tensor(ROUNDER + shift)
-        self.correction = -shift * sums * self.scales
+        self.shift, self.kind = (128, torch.uint8) if self.is_packed else (0, torch.int8)
+        self.rounder = torch.tensor(ROUNDER + self.shift)
+        self.correction = -self.shift * sums * self.scales
 
     def forward(self, x: Tensor) -> Tensor:
         if x.dim() != 2:
             return self.forward(x.reshape(-1, x.shape[-1])).view(*x.shape[:-1], len(self.scales))
-        scratch = x.abs()
-        peaks = scratch.amax(1, keepdim=True)
-        # A row of zeros divides 0 by 0. Whatever integers come of that, its peak scales them back to 0.
-        torch.add(self.rounder, torch.div(x, peaks, out=scratch), alpha=127, out=scratch)
-        y = self._product(scratch.view(torch.int32))
+        integers, peaks = self._rounded(x)
+        if self.is_packed:
+            y = kernels.packed_integer_product(integers, self.integers, self.scales, self.correction)
+        else:
+            y = kernels.integer_product(integers, self.integers).float().mul_(self.scales)
         return y.mul_(peaks) if self.offset is None else torch.addcmul(self.offset, y, peaks, out=y)
 
-    def _product(self, rounded: Tensor) -> Tensor:
-        """The lowest bytes of `rounded`, times the weights and their scales."""
-        if self.is_packed:
-            return kernels.packed_integer_product(rounded.to(torch.uint8), self.integers, self.scales, self.correction)
-        sums = kernels.integer_product(rounded.to(torch.int8), self.integers)
-        return sums.view(torch.float32).copy_(sums).mul_(self.scales)  # converted in place
+    def _rounded(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row in 8 bits, and its peak. A row of zeros divides 0 by 0, but its peak scales any result back to 0."""
+        scratch = x.abs()
+        peaks = scratch.amax(1, keepdim=True)
+        if torch.compiler.is_compiling():
+            return ((x * (127 / peaks)).round() + self.shift).to(self.kind), peaks
+        torch.add(self.rounder, torch.div(x, peaks, out=scratch), alpha=127, out=scratch)  # several times as fast
+        return scratch.view(torch.int32).to(self.kind), peaks
 
 
 def _quantised(weight: Tensor, largest: int) -> tuple[Tensor, Tensor, Tensor]:

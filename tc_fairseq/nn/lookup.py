@@ -9,8 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-LEAST_KEYS = 16  # the CPU's softmax is not vectorised over fewer, so shorter lists are padded
-
 # torch announces once in a process that its sparse tensors are in beta. Let it do so here, where nobody is shown it.
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta")

@@ -1,6 +1,6 @@
 """The encoder (section 2.3) and the decoder (section 6.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -49,6 +49,8 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
+    compiled_step: Callable[[list[Tensor]], list[Tensor]] | None = None  # see search/compiled_stepper.py
+
     def __init__(
         self,
         config: StackConfig,

@@ -57,14 +57,13 @@ def beam_search(
     last = np.full(count, EOS)  # fairseq's decoders start from it
 
     for length in range(limits.max() + 1):
-        step = stepper.step(last)
+        step, capped = stepper.step(last), np.flatnonzero(limits[sentence] == length)
         # These two copies do not wait for a GPU. They have arrived once `best_tokens` has waited for its own.
-        ending = step.log_probs[:, EOS].to("cpu", non_blocking=True, copy=True)
+        ending = step.log_probs[:, EOS].to("cpu", non_blocking=True, copy=True) if len(capped) else None
         attention = None if step.attention is None else step.attention.to("cpu", non_blocking=True)
         values, tokens = best_tokens(step.log_probs, history, options, prompt)
-        best_next = tokens[:, 0].copy()
-        capped = limits[sentence] == length
-        if capped.any():
+        following = dict(zip(capped.tolist(), tokens[capped, 0].tolist(), strict=True))
+        if ending is not None:
             values[capped] = -np.inf
             values[capped, 0], tokens[capped, 0] = ending.numpy()[capped], EOS
 
@@ -74,8 +73,8 @@ def beam_search(
         parent, token, value = _ranked(sentence, total, values, tokens, np.nextafter(best - margin, -np.inf))
         owner, extended, ends = sentence[parent], total[parent] + value, token == EOS
 
-        done = np.flatnonzero(ends & (_ranks_within(owner) < options.beam))
-        if len(done):
+        if ends.any():
+            done = np.flatnonzero(ends & (_ranks_within(owner) < options.beam))
             if scoring.stops_when_full:
                 done = done[finished.counts[owner[done]] + _ranks_within(owner[done]) < options.beam]
             finished.counts += np.bincount(owner[done], minlength=count)
@@ -83,21 +82,21 @@ def beam_search(
             is_better = scores > finished.to_beat[owner[done]]
             for index, score in zip(done[is_better].tolist(), scores[is_better].tolist(), strict=True):
                 row = parent[index]
-                following = int(best_next[row]) if capped[row] else EOS
                 parts = [*log_probs[row].tolist(), float(value[index])]
-                finished.add(owner[index], Hypothesis(history[row].tolist(), score, parts, following))
+                finished.add(owner[index], Hypothesis(history[row].tolist(), score, parts, following.get(row, EOS)))
 
         alive = np.flatnonzero(~ends)
         alive = alive[_ranks_within(owner[alive]) < options.beam]
-        # Log-probabilities only fall and penalties are never positive, so no descendant can score above this.
-        upper_bound = extended[alive] / np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
-        to_beat = finished.to_beat[owner[alive]]
-        can_win = upper_bound > to_beat
-        if scoring.stops_when_full:
-            # fairseq counts every ended hypothesis, so those that cannot win stay until none of their sentence's can.
-            searching = np.bincount(owner[alive], can_win, count).astype(bool) & (finished.counts < options.beam)
-            can_win = searching[owner[alive]]
-        alive = alive[can_win & (extended[alive] > to_beat * scoring.normaliser(length + 1) - margin[owner[alive]])]
+        if finished.counts.any():
+            least = finished.to_beat[owner[alive]] * scoring.normaliser(length + 1) - margin[owner[alive]]
+            # Log-probabilities only fall and penalties are never positive, so no descendant can score above this.
+            longest = np.maximum(scoring.normaliser(limits[owner[alive]]), scoring.normaliser(length))
+            can_win = extended[alive] / longest > finished.to_beat[owner[alive]]
+            if scoring.stops_when_full:
+                # fairseq counts every ended hypothesis. So the hopeless stay while one of their sentence's can win.
+                searching = np.bincount(owner[alive], can_win, count).astype(bool) & (finished.counts < options.beam)
+                can_win = searching[owner[alive]]
+            alive = alive[can_win & (extended[alive] > least)]
         if not len(alive):
             break
 

@@ -15,12 +15,6 @@ from tc_fairseq.search.stepper import DecoderStepper
 from tc_fairseq.text.vocabulary import EOS
 
 
-def stepper_for(decoder: Decoder, memories: Sequence[Memory], **options: Any) -> DecoderStepper:
-    """The one that suits the decoder's device."""
-    kind = DecoderStepper if memories[0].states.is_cpu else DenseStepper
-    return kind(decoder, memories, **options)
-
-
 class DenseStepper(DecoderStepper):
     cache_class = DenseCache
     replay: Callable[[], tuple[Tensor, Tensor | None]] | None

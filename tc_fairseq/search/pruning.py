@@ -12,8 +12,8 @@ def margins(margin: float, best: np.ndarray, length: int) -> np.ndarray:
 
     It can only catch up by what the best one loses later, and a model that is sure of its words loses little.
     """
-    mean_cost = (FIRST_COST - best) / (length + 1)
-    return margin * (mean_cost / UNSURE).clip(0.1, 1)
+    mean_cost = (FIRST_COST + abs(best)) / (length + 1)
+    return margin * np.minimum(mean_cost / UNSURE, 1)
 
 
 def recombined(sentence: np.ndarray, history: np.ndarray) -> list[int]:

@@ -48,8 +48,7 @@ class DecoderStepper:
         self.budgets = np.asarray(budgets) if decoder.countdown and budgets is not None else None
 
     def step(self, tokens: np.ndarray) -> Step:
-        states, attention = self.states(tokens)
-        logits = self.decoder.output(states).float()
+        logits, attention = self.logits(tokens)
         if self.temperature != 1:
             logits /= self.temperature
         return Step(torch.log_softmax(logits, -1, out=logits), attention)
@@ -58,6 +57,10 @@ class DecoderStepper:
         self.follow(parents)
         if self.budgets is not None:
             self.budgets = self.budgets[parents]
+
+    def logits(self, tokens: np.ndarray) -> tuple[Tensor, Tensor | None]:
+        states, attention = self.states(tokens)
+        return self.decoder.output(states).float(), attention
 
     def states(self, tokens: np.ndarray) -> tuple[Tensor, Tensor | None]:
         """Each hypothesis's top state and, if it is wanted, its attention."""

@@ -8,10 +8,10 @@ from toys import AIDED, ALL, COMPRESSIONS, SOURCES, TARGETS, close
 
 from tc_fairseq.networks import generation
 from tc_fairseq.networks.seq2seq_spec import Seq2SeqSpec
-from tc_fairseq.nn import sparse_cache
+from tc_fairseq.nn import tree_cache
 from tc_fairseq.nn.batches import padded
-from tc_fairseq.nn.lookup import LEAST_KEYS
 from tc_fairseq.nn.loss import smoothed_cross_entropy
+from tc_fairseq.nn.tree_cache import LEAST_KEYS
 from tc_fairseq.search.options import SearchOptions
 from tc_fairseq.text.vocabulary import EOS
 
@@ -26,7 +26,7 @@ CASES = [(*pair, {}) for pair in ALL] + [("etc_pipeline", "bbf", options) for op
 @pytest.mark.parametrize(("manner", "fusion", "options"), CASES)
 def test_cached_equals_uncached(no_grad, monkeypatch, stepper_class, manner, fusion, options):
     """Hypotheses branch, die and outgrow the cache at random, and sentences drop out."""
-    monkeypatch.setattr(sparse_cache, "ENTRIES_PER_SOURCE_TOKEN", 0)
+    monkeypatch.setattr(tree_cache, "ENTRIES_PER_SOURCE_TOKEN", 0)
     model, rng = toys.network(manner, fusion, **options), np.random.default_rng(1)
     stepper = stepper_class(model.decoder, model.encoder(padded(SOURCES), padded(COMPRESSIONS)))
     sentences, prefixes, tokens = list(range(len(SOURCES))), [[]] * len(SOURCES), np.full(len(SOURCES), EOS)

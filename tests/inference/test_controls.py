@@ -124,6 +124,8 @@ def test_a_column_is_written_beside_the_others(tiny, tmp_path):
         ("compress 1/itc_compressor --beam 4", "no search"),
         ("compress 1/itc_compressor --words 2 --ratio 0.5", "Give one of them"),
         ("compress lead --fill", "is a baseline"),
+        ("compress lead --compile", "is a baseline"),
+        ("compress 1/itc_compressor --compile", "no step to compile"),
         ("compress f8w --words 3", "has no budget"),
     ],
 )
