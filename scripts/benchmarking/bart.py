@@ -29,7 +29,7 @@ def articles(work: Path, scratch: Path) -> None:
     isolated(f"{__name__}.convert", job.peers)
     rows: dict[str, Row] = {
         "CTranslate2 int8": (f"{__name__}.ctranslate2", job, {}),
-        **{f"tc_fairseq {p}": (f"{__name__}.ours", job, {"precision": p}) for p in ("int8", "bfloat16", "float32")},
+        "tc_fairseq int8": (f"{__name__}.ours", job, {"precision": "int8"}),
     }
     quality = "ROUGE-1", lambda h: sum(rouge_per_line(h, references)["rouge1"]) / len(h)
     compare(f"{MODEL}, beam 4", rows, "Articles/s", len(lines), quality)

@@ -1,13 +1,15 @@
-"""Wall time of what users type, start-up included, on a small and on two large inputs."""
+"""Wall time of what users type, start-up included, on a small and on a large input."""
 
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
+from benchmarking import t5
+from benchmarking.compressors import LLMLINGUA, RECIPE
 from benchmarking.measuring import PLUGIN, Run, command, print_table
 from tc_fairseq.files.lines import read_lines, write_lines
 
-SIZES = (10, 1_000, 10_000)
+SIZES = (10, 10_000)
 
 
 def every_interface(work: Path, scratch: Path) -> None:
@@ -28,11 +30,16 @@ def every_interface(work: Path, scratch: Path) -> None:
     def tc(*arguments: object) -> Callable[[Path], Run]:
         return lambda text: command("tc-fairseq", *arguments, "-i", text, "-o", scratch / "output")
 
+    int8 = "--precision", "int8"
+    trained = work.parent / RECIPE / "models/itc_pretrained", models / "compressor", models / "itc_compressor"
     interfaces: dict[str, Callable[[Path], Run]] = {
         "`tc-fairseq translate plain`": tc("translate", models / "plain"),
-        "`tc-fairseq translate plain --precision int8`": tc("translate", models / "plain", "--precision", "int8"),
-        "`tc-fairseq compress compressor`": tc("compress", models / "compressor"),
-        "`tc-fairseq compress itc_compressor`": tc("compress", models / "itc_compressor"),
+        "The same in int8": tc("translate", models / "plain", *int8),
+        "`tc-fairseq translate` t5-small, int8": tc("translate", t5.MODEL, "--pair", "en-de", *int8),
+        "`tc-fairseq compress` LLMLingua-2, int8": tc("compress", LLMLINGUA, *int8),
+        **{
+            f"`tc-fairseq compress {path.name}`, int8": tc("compress", path, *int8) for path in trained if path.exists()
+        },
         "`tc_fairseq.load(plain).translate`": lambda text: command("python", "-c", api, models / "plain", text),
         "`fairseq-generate`": lambda text: command("fairseq-generate", f"{text}.bin", *plain, "--lenpen", 0.6),
         "`fairseq-interactive --batch-size 256`": lambda text: command(

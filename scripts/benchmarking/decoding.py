@@ -27,6 +27,11 @@ def _ours(name: str, job: Job, precisions: str, **options: Any) -> dict[str, Row
     return {f"{name} {p}": ("ours", job, {"precision": p, **options}) for p in precisions.split()}
 
 
+def _precisions() -> str:
+    """Those that this processor has."""
+    return "float32 bfloat16 int8" if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else "float32 int8"
+
+
 def _base_jobs(scratch: Path) -> dict[int, Job]:
     lines = list(read_lines(scratch / "test.en"))
     return {
@@ -39,7 +44,9 @@ def _small_jobs(work: Path, scratch: Path) -> tuple[Job, Job, Job]:
     """`plain`, `bbf` with its compressions made beforehand, and `itc`."""
     plain = Job(work / "models/plain", scratch / "small", list(read_lines(work / "text/translation/test.en")), (None,))
     compressor = replace(plain, folder=work / "models/compressor")
-    compressions = isolated("benchmarking.engines.compressions", compressor).result
+    compressions = (
+        isolated("benchmarking.engines.compressions", compressor).result if compressor.folder.exists() else None
+    )
     return (
         plain,
         replace(plain, folder=work / "models/bbf", compressions=compressions),
@@ -50,28 +57,32 @@ def _small_jobs(work: Path, scratch: Path) -> tuple[Job, Job, Job]:
 def base(work: Path, scratch: Path) -> None:
     isolated("benchmarking.fixtures.make_peers", scratch / "transformer_plain", scratch / "base")
     for size, job in _base_jobs(scratch).items():
-        rows = {**_peers(job), **_ours("`plain`", job, "float32 bfloat16 int8")}
+        rows = {**_peers(job), **_ours("`plain`", job, _precisions())}
         compare(f"Decoding, base size, batch {size}", rows, "Tokens/s", len(job.lines) * LENGTH)
 
 
 def small(work: Path, scratch: Path) -> None:
     isolated("benchmarking.fixtures.make_peers", work / "models/plain", scratch / "small")
     plain, bbf, itc = _small_jobs(work, scratch)
+    isolated("benchmarking.engines.compile_first", plain.folder)
     references = list(read_lines(work / "text/translation/test.de"))
     rows = {
         **_peers(replace(plain, batch_sizes=(16, 32, 64))),
         "stock fairseq": ("stock", replace(plain, batch_sizes=(64,)), {}),
-        **_ours("`plain`", plain, "float32 bfloat16 int8"),
+        **_ours("`plain`", plain, _precisions()),
         **_ours("`plain`, not pruned,", plain, "int8", prune=False),
+        **_ours("`plain`, compiled,", plain, "int8", compiled=True),
         **_ours("`bbf`", bbf, "int8"),
         **_ours("`bbf` with its compressor,", replace(bbf, compressions=None), "int8"),
-        **(_ours("`itc`", itc, "int8") if itc.folder.exists() else {}),
+        **_ours("`itc`", itc, "int8"),
     }
+    rows = {name: row for name, row in rows.items() if row[1].folder.exists()}
     quality = "BLEU", lambda h: bleu(h, references)[0]
     compare("Decoding, Multi30k test 2016", rows, "Sentences/s", len(references), quality)
 
     one = replace(plain, lines=plain.lines[:100], batch_sizes=(1,))
-    compare("Decoding, Multi30k, batch 1", {**_peers(one), **_ours("`plain`", one, "float32 int8")}, "Sentences/s", 100)
+    rows = _peers(one) | _ours("`plain`", one, "float32 int8") | _ours("`plain`, compiled,", one, "int8", compiled=True)
+    compare("Decoding, Multi30k, batch 1", rows, "Sentences/s", 100)
 
 
 def fusion(work: Path, scratch: Path) -> None:
@@ -80,7 +91,9 @@ def fusion(work: Path, scratch: Path) -> None:
         leads = [" ".join(line.split()[: LENGTH * 6 // 10]) for line in job.lines]
         bbf = replace(job, folder=scratch / "transformer_bbf", compressions=leads)
         trios[f"Base size, batch {size}"] = job, bbf, replace(job, folder=scratch / "itc_transformer")
-    trios["Multi30k"] = _small_jobs(work, scratch)
+    trained = _small_jobs(work, scratch)
+    if all(job.folder.exists() for job in trained):
+        trios["Multi30k"] = trained
     rows = (
         [f"{name}, {precision}"]
         + [f"{ratio:.2f}x" for ratio in isolated("benchmarking.engines.ours_in_turn", jobs, precision).result]

@@ -33,6 +33,11 @@ class Job:
     length: int | None = None  # forced, for random weights
     compressions: list[str] | None = None
     device: str = "cpu"
+    trial_stride: int | None = None  # for long work: settings are tried on a sample, and then one pass is timed
+
+    @property
+    def sample(self) -> list[str]:
+        return self.lines[:: self.trial_stride]
 
     def text_tools(self) -> tuple[Callable[[str], list[str]], Callable[[list[str]], str]]:
         if self.length:
@@ -53,8 +58,15 @@ def fastest(runs: list[Callable[[], list[str]]], passes: int = 3) -> Timed:
     return statistics.median(seconds for seconds, _ in timed), timed[0][1]
 
 
-def our_model(job: Job, precision: str, *, prune: bool = True) -> Any:
-    model = tc_fairseq.load(job.folder, precision=precision, device=job.device)
+def _at_best_batch_size(job: Job, run: Callable[..., list[str]]) -> Timed:
+    if job.trial_stride is None:
+        return fastest([partial(run, job.lines, batch_size=size) for size in job.batch_sizes])
+    best = min(job.batch_sizes, key=lambda size: _once(partial(run, job.sample, batch_size=size))[0])
+    return _once(partial(run, job.lines, batch_size=best))
+
+
+def our_model(job: Job, precision: str, *, prune: bool = True, compiled: bool = False) -> Any:
+    model = tc_fairseq.load(job.folder, precision=precision, device=job.device, compile=compiled)
     if job.length:
         model.search = replace(model.search, min_length=job.length, max_length_a=0, max_length_b=job.length)
     if job.length or not prune:  # on random weights, pruning would show nothing
@@ -62,25 +74,31 @@ def our_model(job: Job, precision: str, *, prune: bool = True) -> Any:
     return model
 
 
-def _our_run(job: Job, precision: str, *, prune: bool = True, **options: Any) -> Callable[..., list[str]]:
-    model = our_model(job, precision, prune=prune)
+def _our_run(
+    job: Job, precision: str, *, prune: bool = True, compiled: bool = False, **options: Any
+) -> Callable[..., list[str]]:
+    model = our_model(job, precision, prune=prune, compiled=compiled)
     if job.compressions:
         options["compressions"] = job.compressions
-    return partial(model.compress if model.settings.task == "compression" else model.translate, job.lines, **options)
+    return partial(model.compress if model.settings.task == "compression" else model.translate, **options)
 
 
 def ours(job: Job, precision: str, **options: Any) -> Timed:
-    run = _our_run(job, precision, **options)
-    return fastest([partial(run, batch_size=size) for size in job.batch_sizes])
+    return _at_best_batch_size(job, _our_run(job, precision, **options))
+
+
+def compile_first(folder: Path) -> None:
+    """In a process of its own, so that the compiler's memory counts towards no row."""
+    tc_fairseq.load(folder, precision="int8", device="cpu", compile=True)
 
 
 def compressions(job: Job) -> list[str]:
-    return _our_run(job, "float32")()
+    return _our_run(job, "float32")(job.lines)
 
 
 def ours_in_turn(jobs: Sequence[Job], precision: str, passes: int = 3) -> list[float]:
     """Each job's speed against the first's. They take turns, so that a slow spell of the machine hits all alike."""
-    runs = [partial(_our_run(job, precision), batch_size=job.batch_sizes[0]) for job in jobs]
+    runs = [partial(_our_run(job, precision), job.lines, batch_size=job.batch_sizes[0]) for job in jobs]
     _, *rounds = ([_once(run)[0] for run in runs] for _ in range(1 + passes))
     return [statistics.median(seconds[0] / seconds[job] for seconds in rounds) for job in range(1, len(jobs))]
 
@@ -101,19 +119,23 @@ def ctranslate2(
     lengths = {"min_decoding_length": job.length, "max_decoding_length": job.length} if job.length else {}
     cores = len(os.sched_getaffinity(0))
 
-    def run(translator: Any, size: int) -> list[str]:
-        pieces = [[*marks[0], *split(line), *marks[1]] for line in job.lines]
+    def run(translator: Any, lines: Sequence[str], batch_size: int) -> list[str]:
+        pieces = [[*marks[0], *split(line), *marks[1]] for line in lines]
         found = translator.translate_batch(
-            pieces, max_batch_size=size, beam_size=beam, length_penalty=length_penalty, **lengths
+            pieces, max_batch_size=batch_size, beam_size=beam, length_penalty=length_penalty, **lengths
         )
         return [join(result.hypotheses[0]) for result in found]
 
-    def arranged(workers: int, threads: int) -> Timed:
+    def arranged(job: Job, workers: int, threads: int) -> Timed:
         path = str(job.peers / "ctranslate2")
         translator = Translator(path, compute_type=precision, inter_threads=workers, intra_threads=threads)
-        return fastest([partial(run, translator, size) for size in job.batch_sizes])
+        return _at_best_batch_size(job, partial(run, translator))
 
-    return min(arranged(1, cores), arranged(1 if job.batch_sizes == (1,) else cores, 1))
+    arrangements = [(1, cores), (1 if job.batch_sizes == (1,) else cores, 1)]
+    if job.trial_stride:
+        trial = replace(job, lines=job.sample, batch_sizes=job.batch_sizes[-1:], trial_stride=len(job.lines))
+        arrangements = [min(arrangements, key=lambda each: arranged(trial, *each)[0])]
+    return min(arranged(job, *each) for each in arrangements)
 
 
 def stock(job: Job) -> Timed:

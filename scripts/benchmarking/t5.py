@@ -14,24 +14,28 @@ lazy from tc_fairseq.metrics.bleu import bleu
 lazy from tc_fairseq.pretrained.families import import_translator
 
 MODEL = "google-t5/t5-small"
-# By title: the stride between the lines that are translated, and CTranslate2's batch sizes and ours.
-WORK = {"batches": (10, (16, 32), (None,)), "batch 1": (100, (1,), (1,))}
 
 
 def news(work: Path, scratch: Path) -> None:
     data = data_folder("wmt/en-de")
     sides = [list(read_segments(need(data, f"wmt/en-de/newstest2014-*-{side}.sgm"))) for side in ("src.en", "ref.de")]
-    job = Job(scratch / "t5", scratch / "t5_peers", [], ())
-    search = isolated(f"{__name__}.convert", job).result
-    for title, (stride, theirs, ours) in WORK.items():
+    job = Job(scratch / "t5", scratch / "t5_peers", [], (), trial_stride=20)
+    search = {"precision": "int8", **isolated(f"{__name__}.convert", job).result}
+    isolated("benchmarking.engines.compile_first", job.folder)
+
+    def table(title: str, stride: int, theirs: tuple[int, ...], ours: int | None, *, compiled: bool) -> None:
         lines, references = (side[::stride] for side in sides)
-        peer, own = (replace(job, lines=lines, batch_sizes=sizes) for sizes in (theirs, ours))
+        peer, own = (replace(job, lines=lines, batch_sizes=sizes) for sizes in (theirs, (ours,)))
         rows: dict[str, Row] = {
-            "CTranslate2 int8": ("ctranslate2", peer, {"precision": "int8", **search}),
+            "CTranslate2 int8": ("ctranslate2", peer, search),
             "tc_fairseq int8": ("ours", own, {"precision": "int8"}),
         }
-        quality = "BLEU", lambda outputs, references=references: bleu(outputs, references)[0]
-        compare(f"Decoding, t5-small, {title}", rows, "Sentences/s", len(lines), quality)
+        if compiled:
+            rows["tc_fairseq int8, compiled"] = "ours", own, {"precision": "int8", "compiled": True}
+        compare(title, rows, "Sentences/s", len(lines), ("BLEU", lambda outputs: bleu(outputs, references)[0]))
+
+    table("Decoding, t5-small, newstest2014", 1, (16, 32), None, compiled=False)
+    table("Decoding, t5-small, batch 1", 30, (1,), 1, compiled=True)
 
 
 def convert(job: Job) -> dict[str, object]:

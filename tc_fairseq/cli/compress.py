@@ -103,7 +103,13 @@ def compress(
 
     if shards:
         files = fingerprint(Path(model)) if Path(model).is_dir() else model
-        settings = {"model": files, "version": version("tc-fairseq"), "precision": precision, **options}
+        settings = {
+            "model": files,
+            "version": version("tc-fairseq"),
+            "precision": precision,
+            "compile": compiled,
+            **options,
+        }
         write_lines(output, in_shards(compressed_shard, Path(input_file), shards, settings))
     else:
         job.run(compressed, at_once=batch_size == 1)
