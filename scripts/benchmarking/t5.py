@@ -23,19 +23,18 @@ def news(work: Path, scratch: Path) -> None:
     search = {"precision": "int8", **isolated(f"{__name__}.convert", job).result}
     isolated("benchmarking.engines.compile_first", job.folder)
 
-    def table(title: str, stride: int, theirs: tuple[int, ...], ours: int | None, *, compiled: bool) -> None:
+    def table(title: str, stride: int, theirs: tuple[int, ...], ours: int | None) -> None:
         lines, references = (side[::stride] for side in sides)
         peer, own = (replace(job, lines=lines, batch_sizes=sizes) for sizes in (theirs, (ours,)))
         rows: dict[str, Row] = {
             "CTranslate2 int8": ("ctranslate2", peer, search),
             "tc_fairseq int8": ("ours", own, {"precision": "int8"}),
+            "tc_fairseq int8, compiled": ("ours", own, {"precision": "int8", "compiled": True}),
         }
-        if compiled:
-            rows["tc_fairseq int8, compiled"] = "ours", own, {"precision": "int8", "compiled": True}
         compare(title, rows, "Sentences/s", len(lines), ("BLEU", lambda outputs: bleu(outputs, references)[0]))
 
-    table("Decoding, t5-small, newstest2014", 1, (16, 32), None, compiled=False)
-    table("Decoding, t5-small, batch 1", 30, (1,), 1, compiled=True)
+    table("Decoding, t5-small, newstest2014", 1, (16, 32), None)
+    table("Decoding, t5-small, batch 1", 30, (1,), 1)
 
 
 def convert(job: Job) -> dict[str, object]:

@@ -32,5 +32,8 @@ Details = Annotated[
 ]
 Pair = Annotated[str | None, typer.Option(help="The languages, such as en-de, if a Hugging Face model knows several.")]
 Compile = Annotated[
-    bool, typer.Option("--compile", help="CPU: compile the decoder, once for each model. Fastest at --batch-size 1.")
+    bool,
+    typer.Option(
+        "--compile", help="CPU: compile the decoder, once for each model. Faster, most of all for single lines."
+    ),
 ]

@@ -1,7 +1,9 @@
 """Compile a network's decoding step with AOTInductor, once for each model and machine."""
 
 import hashlib
+import io
 import logging
+import zipfile
 from pathlib import Path
 
 import torch
@@ -11,6 +13,7 @@ from tc_fairseq.errors import UserError
 from tc_fairseq.files.output import open_output
 from tc_fairseq.networks.seq2seq import Seq2Seq
 from tc_fairseq.nn import kernels
+from tc_fairseq.nn.compiled_library import CompiledLibrary
 from tc_fairseq.nn.memory import Memory
 from tc_fairseq.search.compiled_stepper import CompiledStepper
 
@@ -20,27 +23,29 @@ PACKAGE = Path(__file__).parents[1]
 EXAMPLE = 3, 21  # sentences and tokens. The compiler would take a size of 1 as fixed
 
 
-def compile_decoder(network: Seq2Seq, model: SavedModel, precision: str) -> None:
+def compile_decoder(network: Seq2Seq, model: SavedModel, precision: str, workers: int) -> None:
     """The code is kept in torch's cache. A model folder may come from anyone, so it must hold no code."""
     decoder, layers = network.decoder, network.decoder.stack.layers
     count = len(layers[-1].reading) if network.encoder.ratio else 1
-    path = Path(torch.hub.get_dir()).with_name("tc_fairseq") / f"{_key(model, precision, count)}.pt2"
+    path = Path(torch.hub.get_dir()).with_name("tc_fairseq") / f"{_key(model, precision, count)}.so"
     if not path.exists():
         logger.warning("compiling the decoder into %s. This takes a minute or two, once.", path)
         memory = Memory(torch.zeros(*EXAMPLE, model.spec.config.encoder_embed_dim), torch.ones(EXAMPLE).bool())
         with torch.no_grad():
             _build(CompiledStepper(decoder, [memory] * count).exported(), path)
-    decoder.compiled_step = torch._inductor.aoti_load_package(path).loader.boxed_run
+    decoder.compiled_step = CompiledLibrary(path, workers)
 
 
 def _build(program: torch.export.ExportedProgram, path: Path) -> None:
+    package = io.BytesIO()
+    try:
+        torch._inductor.aoti_compile_and_package(program, package_path=package, inductor_configs={"cpp.threads": 1})
+    except torch._inductor.exc.InductorError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"compiling failed: {cause}. It needs a C++ compiler; or leave out --compile.") from error
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open_output(path) as file:
-        try:
-            torch._inductor.aoti_compile_and_package(program, package_path=file, inductor_configs={"cpp.threads": 1})
-        except torch._inductor.exc.InductorError as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise UserError(f"compiling failed: {cause}. It needs a C++ compiler; or leave out --compile.") from error
+    with zipfile.ZipFile(package) as archive, open_output(path) as file:
+        file.write(archive.read(next(name for name in archive.namelist() if name.endswith(".so"))))
 
 
 def _key(model: SavedModel, precision: str, memories: int) -> str:

@@ -29,7 +29,7 @@ class Model(Compressor):
     ) -> None:
         """`pair`, such as en-de, picks the languages of a Hugging Face translator that knows several.
 
-        `compile` turns the decoder's step into machine code, which makes single lines several times faster on a CPU.
+        `compile` turns the decoder's step into machine code, which is faster on a CPU, most of all for single lines.
         """
         opened = open_model(folder, pair)
         super().__init__(folder, opened, precision=precision, device=device, pair=pair, compile=compile)

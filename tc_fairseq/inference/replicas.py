@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
+from typing import Any
 
 import torch
 from torch import nn
@@ -41,22 +42,22 @@ class Replicas:
         def freeze(device: torch.device, part: nn.Module) -> None:
             self.precision = freeze_for_decoding(part.to(device), precision)
 
+        workers = cpu_workers() if devices == [torch.device("cpu")] else 1  # for each device
         replicas = [(model.network(partial(freeze, device)), device) for device in devices]
         for network, device in replicas:
             freeze(device, network)
             network.encoder.ratio = ratio
             if compiled:
-                compile_decoder(network, model, self.precision)
+                compile_decoder(network, model, self.precision, workers)
         release_free_memory()
-        if devices == [torch.device("cpu")] and not compiled:  # a compiled step holds the interpreter lock
-            replicas *= cpu_workers()
+        replicas *= workers
         self.count = len(replicas)
-        self._idle: SimpleQueue[tuple[nn.Module, torch.device]] = SimpleQueue()
+        self._idle: SimpleQueue[tuple[Any, torch.device]] = SimpleQueue()
         for replica in replicas:
             self._idle.put(replica)
 
     @contextmanager
-    def borrowed(self) -> Iterator[tuple[nn.Module, torch.device]]:
+    def borrowed(self) -> Iterator[tuple[Any, torch.device]]:
         replica = self._idle.get()
         try:
             with torch.inference_mode():

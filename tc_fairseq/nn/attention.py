@@ -53,7 +53,7 @@ def _projection(inputs: int, dim: int, parts: int) -> nn.Linear:
     return linear
 
 
-def _unfused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, rate: float) -> Tensor:
+def _unfused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, *, rate: float = 0.0) -> Tensor:
     """Eq. 1 with dropout at this `rate`. In bfloat16 it takes half the time of the CPU's fused kernel."""
     scores = torch.add(bias, queries @ keys.mT, alpha=queries.shape[-1] ** -0.5)
     return dropout(scores.softmax(-1).to(values.dtype), rate, training=True) @ values
@@ -73,7 +73,7 @@ def attend_by_length(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor
             context[own] = F.scaled_dot_product_attention(*parts)
         else:  # one text at a time, whose scores then stay in the processor's cache
             for destination, *text in zip(context[own], *parts, strict=True):
-                destination.copy_(_unfused(*(part.bfloat16() for part in text), rate=0))
+                destination.copy_(_unfused(*(part.bfloat16() for part in text)))
     return context
 
 
@@ -104,7 +104,7 @@ class Attention(nn.Module):
         if self.batch_invariant:
             context = self.attend_invariantly(queries, keys, values, bias)
         elif queries.is_cpu and queries.dtype == torch.bfloat16 and keys.shape[2] <= MAX_KEYS_UNFUSED:
-            context = _unfused(queries, keys, values, bias, rate)
+            context = _unfused(queries, keys, values, bias, rate=rate)
         else:
             dtype = torch.float32 if queries.is_cpu else queries.dtype  # the CPU's kernel is slower in 16 bits
             with torch.autocast(queries.device.type, enabled=False), without_cudnn(queries):

@@ -49,7 +49,7 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    compiled_step: Callable[[list[Tensor]], list[Tensor]] | None = None  # see search/compiled_stepper.py
+    compiled_step: Callable[[list[Tensor]], Tensor] | None = None  # see search/compiled_stepper.py
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """Decoding on a CPU with each step compiled to machine code, which leaves out the Python between its operations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,6 @@ from tc_fairseq.nn.transformer import Decoder
 from tc_fairseq.nn.tree_cache import TreeCache
 from tc_fairseq.search.stepper import DecoderStepper
 from tc_fairseq.text.vocabulary import BOS
-
-type CompiledStep = Callable[[list[Tensor]], list[Tensor]]
 
 FIELDS = 4  # of a hypothesis's row, before its ancestors: its last token, position, sentence and budget
 
@@ -55,7 +53,7 @@ class CompiledStepper(DecoderStepper):
     def _run(self, tokens: np.ndarray) -> Tensor:
         assert self.decoder.compiled_step is not None
         *tensors, past, memories = self._inputs(tokens)
-        return self.decoder.compiled_step([*tensors, *past, *memories])[0][: len(tokens)]
+        return self.decoder.compiled_step([*tensors, *past, *memories])[: len(tokens)]
 
     def _inputs(self, tokens: np.ndarray) -> tuple[Tensor, Tensor, Tensor, list[Tensor], list[Tensor]]:
         """Those of `OneStep`. The last row is repeated as padding: its copies write the same keys to the same entry."""

@@ -1,9 +1,15 @@
+import weakref
+
+import numpy as np
 import pytest
 import torch
 from commands import tc
+from torch.utils._pytree import tree_leaves
 
 from tc_fairseq.checkpoints.checkpoint import Checkpoint
 from tc_fairseq.inference import compiling
+from tc_fairseq.nn.batches import padded
+from tc_fairseq.search.compiled_stepper import CompiledStepper
 
 LINES = ["the old cat sees a dog", "fox", "a red bird likes the small old cat", ""]
 
@@ -16,7 +22,15 @@ def test_a_compiled_model_translates_alike_and_is_compiled_once(tiny, tmp_path, 
     scores = ([each["hypotheses"][0]["score"] for each in results] for results in (found, expected))
     assert next(scores) == pytest.approx(next(scores), abs=0.02)
     assert compiled.translate(LINES, details=True, batch_size=1) == found
-    assert len(list(tmp_path.rglob("*.pt2"))) == 1
+    assert len(list(tmp_path.rglob("*.so"))) == 1
+
+    # No call leaves a tensor behind, though they pass through C.
+    with compiled.replicas.borrowed() as (network, _):
+        stepper = CompiledStepper(network.decoder, network.encoder(*[padded([[4, 5]])] * 2))
+        logits = network.decoder.compiled_step(inputs := tree_leaves(stepper._inputs(np.array([4]))))
+    storages = [weakref.ref(tensor.untyped_storage()) for tensor in (logits, *inputs)]
+    del stepper, logits, inputs
+    assert not any(storage() is not None for storage in storages)
 
     monkeypatch.delattr(torch.export, "export")
     options = "--compile", "--precision", "int8"

@@ -27,7 +27,7 @@ def test_it_gives_the_probabilities_of_the_sparse_stepper(no_grad, monkeypatch, 
     decoder, layers = model.decoder, len(model.decoder.stack.layers)
     for weight in decoder.parameters():
         weight += 0.1 * torch.randn_like(weight)  # some start at zero
-    decoder.compiled_step = lambda flat: [OneStep(decoder)(*flat[:3], flat[3:-layers], flat[-layers:])]
+    decoder.compiled_step = lambda flat: OneStep(decoder)(*flat[:3], flat[3:-layers], flat[-layers:])
     memories = model.encoder(padded(toys.SOURCES), padded(toys.COMPRESSIONS))
     steppers = [kind(decoder, memories, budgets=[3, 1, 9, 2, 5]) for kind in (CompiledStepper, DecoderStepper)]
     tokens = np.full(len(toys.SOURCES), EOS)
