@@ -48,9 +48,16 @@ def load_by_layer(network: nn.Module, weights: Mapping[str, Tensor], each_layer:
                 raise UserError(f"the model's {name} is {list(weight.shape)}, not {list(tensor.shape)}. Copy it again.")
             tensor.data = weight.to(tensor.dtype, copy=is_shared).contiguous()
 
-    stacks = {name: module for name, module in network.named_modules() if isinstance(module, nn.ModuleList)}
-    for name, stack in stacks.items():
-        for index, layer in enumerate(stack):
-            load(f"{name}.{index}.")
-            each_layer(layer)
+    for prefix, layer in list(_layers(network)):
+        load(prefix)
+        each_layer(layer)
     load("")
+
+
+def _layers(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, nn.Module]]:
+    """The members of its outermost lists of modules, each with the start of its weights' names."""
+    for name, child in module.named_children():
+        if isinstance(module, nn.ModuleList) and list(child.parameters()):
+            yield f"{prefix}{name}.", child
+        else:
+            yield from _layers(child, f"{prefix}{name}.")
