@@ -14,15 +14,17 @@ general_compressor() {
 }
 
 # The lower-cased pairs are only nearly raw text, so a scorer that has learnt from them ends on the cased ones alone.
+# That leaves it too sure of itself, so the model is the average of its weights before and after.
 word_scorer() {
-    local options=(--nat-layers 0)
+    local options=(--nat-layers 0) before=""
     add_options options "$1"
     if holds google_compression/lower; then
         step "checkpoints/$1.all" train_reader text/compression/all reader_compression "${SEEDS[0]}" "${options[@]}"
-        options+=("${SCORER_FINISH[@]}" --warm-start "checkpoints/$1.all/checkpoint_last.pt")
+        before=checkpoints/$1.all/checkpoint_last.pt
+        options+=("${SCORER_FINISH[@]}" --warm-start "$before")
     fi
     step "checkpoints/$1" train_reader text/compression reader_compression "${SEEDS[0]}" "${options[@]}"
-    step "models/$1" export_reader "checkpoints/$1"
+    step "models/$1" export_reader "checkpoints/$1/checkpoint_last.pt" ${before:+"$before"}
     summarise "$1"
 }
 

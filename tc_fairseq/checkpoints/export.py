@@ -26,6 +26,8 @@ PARAGRAPH_SHARE = 0.1  # a model that saw several sentences in this share of its
 # export's options that training also has, under its names for them.
 _TRAINING_NAMES = {"ratio": "compression_ratio", "lenpen": "length_alpha", "coverage": "coverage_beta"}
 
+SCORER_THRESHOLD = 0.4  # F1 is highest at a threshold of half that F1, and a good scorer's is above 0.8
+
 
 def export(checkpoints: Sequence[Path], *, no_ema: bool = False, **options: Any) -> ModelFolder:
     """Average `checkpoints`. `options` are those of `tc-fairseq export`, and are None unless they were given."""
@@ -78,6 +80,8 @@ def reader_folder(
         compressor=COMPRESSOR_FOLDER if bundled else name,
         null_threshold=0.0 if abstains else None,
     )
+    if config.only_scores:
+        settings = replace(settings, keep_above=SCORER_THRESHOLD)
     facts = {"compressor": settings.compressor, "abstains": abstains, "split_sentences": split_sentences}
     return ModelFolder(settings, model, compressor=bundled, facts=facts)
 
