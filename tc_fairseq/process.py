@@ -10,7 +10,7 @@ from types import TracebackType
 from tc_fairseq.errors import UserError
 
 M_MXFAST, M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = 1, -1, -2, -4
-KERNELS_KEPT = 24  # about one step's worth
+KERNELS_KEPT = 128  # those of a few steps and an encoder
 
 
 def start_command() -> None:

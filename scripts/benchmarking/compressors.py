@@ -29,6 +29,7 @@ RECIPE = "google_compression"  # whose work folder lies beside --work
 HUMAN_SETS, HUMAN_RATIO = ("bnc", "broadcast"), 0.7
 QUESTIONS, PASSAGE_RATIO = 500, 0.3
 SENTENCES, DOCUMENTS, SENTENCES_PER_DOCUMENT = 200, 4, 40
+LEAST_SECONDS = 10
 PEER_BATCH = 50  # the package's default
 
 type Compress = Callable[[Sequence[str], float | None], list[str]]  # with no ratio, as the model does by default
@@ -117,7 +118,15 @@ def ours(name: str, texts: list[list[str]]) -> tuple[list[float], list[list[dict
     torch.set_num_threads(1)
     model = tc_fairseq.load(name, precision="int8")
     scored = [model.compress(lines, ratio=1, fill=True, details=True) for lines in texts]  # which also warms it up
-    return [_timed(model.compress, lines, ratio=DEFAULT_RATIO, fill=True)[0] for lines in texts], scored
+
+    def seconds(lines: list[str]) -> float:
+        """A short pass is repeated, so that one slow moment of the machine weighs no more than on the package."""
+        passes: list[float] = []
+        while sum(passes) < LEAST_SECONDS:
+            passes.append(_timed(model.compress, lines, ratio=DEFAULT_RATIO, fill=True)[0])
+        return fmean(passes)
+
+    return list(map(seconds, texts)), scored
 
 
 def peer(texts: list[list[str]]) -> tuple[list[float], list[Decisions]]:
