@@ -123,7 +123,7 @@ class Engine:
             length=lambda item: len(item[0].tokens),
             batch_size=batch_size or default,
             batch_tokens=batch_tokens or max(batch_size or 0, default) * TOKENS_PER_CHUNK,
-            least=LEAST_CHUNKS,
+            least=1 if batch_tokens else LEAST_CHUNKS,  # a model that runs no steps names its own batch
             workers=self.replicas.count,
         )
         for first in outputs:
