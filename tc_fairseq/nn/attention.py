@@ -62,17 +62,17 @@ def _unfused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, *, rat
 def attend_by_length(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, bfloat16_from: float) -> Tensor:
     """Self-attention without the padding, so that a text's own length decides every bit of its result."""
     batch, heads, time, head_dim = queries.shape
-    has_bias, bias = bool(bias.any()), bias.expand(batch, -1, time, time)
+    bias = bias.expand(batch, -1, time, time)
     is_real = bias[:, 0].diagonal(dim1=1, dim2=2).isfinite().numpy()  # a real token sees itself
     spans = zip(is_real.argmax(1).tolist(), (time - is_real[:, ::-1].argmax(1)).tolist(), strict=True)
     context, first = queries.new_zeros(batch, time, heads, head_dim).transpose(1, 2), 0
     for (start, end), run in groupby(spans):  # batches come sorted by length, so there are few runs
         own = slice(first, first := first + len(list(run))), slice(None), slice(start, end)
-        parts = queries[own], keys[own], values[own], bias[own][..., start:end]
+        parts, own_bias = (queries[own], keys[own], values[own]), bias[own][..., start:end]
         if end - start < bfloat16_from:
-            context[own] = F.scaled_dot_product_attention(*parts[: 4 if has_bias else 3])
+            context[own] = F.scaled_dot_product_attention(*parts, own_bias if own_bias.any() else None)
         else:  # one text at a time, whose scores then stay in the processor's cache
-            for destination, *text in zip(context[own], *parts, strict=True):
+            for destination, *text in zip(context[own], *parts, own_bias, strict=True):
                 destination.copy_(_unfused(*(part.bfloat16() for part in text)))
     return context
 

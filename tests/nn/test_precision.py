@@ -1,3 +1,4 @@
+import math
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import toys
 from tc_fairseq.errors import UserError
 from tc_fairseq.networks import generation
 from tc_fairseq.nn import kernels
+from tc_fairseq.nn.attention import attend_by_length, attention_bias
 from tc_fairseq.nn.batches import padded
 from tc_fairseq.nn.precision import LONG_TEXT, freeze_for_decoding, training_autocast
 from tc_fairseq.search.options import SearchOptions
@@ -42,6 +44,19 @@ def test_only_a_long_text_attends_in_bfloat16(no_grad):
         layer.self_attention.batch_invariant, layer.self_attention.bfloat16_from = True, LONG_TEXT
     long, *others = ((encoder(tokens).memory.states - exact).abs().amax(2) * mask).amax(1)
     assert max(others) < 1e-4 < long < 0.1
+
+
+def test_attention_by_length_gives_a_text_the_same_bits_alone_and_in_a_padded_batch():
+    lengths, generator = [130, 37, 37, 5], torch.Generator().manual_seed(1)
+    queries, keys, values = torch.randn(3, len(lengths), 4, 130, 24, generator=generator)
+    bias = attention_bias(torch.arange(130) < torch.tensor(lengths)[:, None, None])
+    together = attend_by_length(queries, keys, values, bias, math.inf)
+    expected = torch.nn.functional.scaled_dot_product_attention(queries, keys, values, bias)
+    for row, length in enumerate(lengths):
+        own = slice(row, row + 1), slice(None), slice(length)
+        parts = (part[own].clone() for part in (queries, keys, values))
+        assert attend_by_length(*parts, torch.zeros(1, 1, 1, length), math.inf).equal(together[own])
+        torch.testing.assert_close(together[own], expected[own])
 
 
 @pytest.mark.parametrize("precision", NATIVE)
