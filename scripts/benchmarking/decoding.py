@@ -29,7 +29,8 @@ def _ours(name: str, job: Job, precisions: str, **options: Any) -> dict[str, Row
 
 def _precisions() -> str:
     """Those that this processor has."""
-    return "float32 bfloat16 int8" if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else "float32 int8"
+    has_bfloat16 = isolated("tc_fairseq.nn.kernels.has_native_bfloat16").result
+    return "float32 bfloat16 int8" if has_bfloat16 else "float32 int8"
 
 
 def _base_jobs(scratch: Path) -> dict[int, Job]:

@@ -18,6 +18,11 @@ class LazyWeights(Mapping[str, Tensor]):
     def without_prefix(cls, prefix: str, weights: Mapping[str, Tensor]) -> LazyWeights:
         return cls({name.removeprefix(prefix): partial(weights.__getitem__, name) for name in weights})
 
+    @classmethod
+    def merged(cls, *parts: Mapping[str, Tensor]) -> LazyWeights:
+        """As `|` joins dicts, but without reading them."""
+        return cls({name: partial(weights.__getitem__, name) for weights in parts for name in weights})
+
     def __getitem__(self, name: str) -> Tensor:
         return self.readers[name]()
 

@@ -90,18 +90,16 @@ def stock_names(name: str) -> list[str]:
     return [f"{side}.{part}.{tensor.replace('table', 'weight')}" for part in modules]
 
 
-def from_stock(
-    spec: ModelSpec, weights: Mapping[str, Tensor], *, given: Mapping[str, Tensor] = frozendict()
-) -> LazyWeights:
-    """Stock's weights under the names of the network that `spec` builds. Those `given` replace their namesakes."""
+def from_stock(spec: ModelSpec, weights: Mapping[str, Tensor]) -> LazyWeights:
+    """Stock's weights under the names of the network that `spec` builds."""
     with WithoutInitialisation():
         shapes = {name: tensor.shape for name, tensor in spec.build().state_dict().items()}
 
     def joined(name: str) -> Tensor:
-        parts = [given[part] if part in given else weights[part] for part in stock_names(name)]
+        parts = [weights[part] for part in stock_names(name)]
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
-    if missing := [part for name in shapes for part in stock_names(name) if part not in given and part not in weights]:
+    if missing := [part for name in shapes for part in stock_names(name) if part not in weights]:
         raise UserError(
             f"the stock checkpoint lacks {missing[0]!r}. Give the model its options and fairseq 0.12's names."
         )

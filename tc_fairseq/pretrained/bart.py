@@ -124,7 +124,7 @@ def _folder(
     )
     spec = Seq2SeqSpec(COMPRESSION, config, vocabulary, vocabulary)
     tied = *_EMBEDDINGS, "decoder.output_projection"
-    converted = from_stock(spec, weights, given={f"{name}.weight": table for name in tied})
+    converted = from_stock(spec, LazyWeights.merged(weights, {f"{name}.weight": table for name in tied}))
     given = {name: value for name, value in generation.items() if value is not None}
     settings = Seq2SeqSettings(
         task=COMPRESSION,

@@ -80,6 +80,7 @@ def _weights(
         "decoder.embed_tokens.weight": table(target, "decoder.embed_tokens", "shared", "lm_head"),
         "decoder.output_projection.weight": table(target, "lm_head", "decoder.embed_tokens", "shared"),
     }
-    ours = from_stock(Seq2SeqSpec(TRANSLATION, config, source.vocabulary, target.vocabulary), theirs, given=tables)
+    spec = Seq2SeqSpec(TRANSLATION, config, source.vocabulary, target.vocabulary)
+    ours = from_stock(spec, LazyWeights.merged(theirs, tables))
     bias = theirs.get("final_logits_bias")
     return {**ours, "decoder.output.bias": target.bias(None if bias is None else bias[0])}
